@@ -1,0 +1,1 @@
+"""The agents and applications that come with Adsum."""

@@ -1,0 +1,1 @@
+"""Pattern mining and decision trees as plain functions."""

@@ -1,0 +1,116 @@
+"""The base classes of all content, and the named ontologies that group them."""
+
+import re
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+from pydantic.fields import FieldInfo
+from pydantic.json_schema import models_json_schema
+
+R = TypeVar("R")
+
+TYPE_KEY = "@type"
+_WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
+
+
+def kebab(name: str) -> str:
+    """The wire form of a Python name: `MineItemsets` and `mine_itemsets` give `mine-itemsets`."""
+    return _WORD_BOUNDARY.sub("-", name.strip("_")).lower()
+
+
+class Private:
+    """Hides a field from sniffers, dead letters and logs: `Annotated[str, Private]`."""
+
+
+class Concept(BaseModel):
+    """A frozen, validated value that agents can exchange.
+
+    The wire name is the class's name in kebab-case, unless the class gives one:
+    `class Isbn(Concept, name="book-number")`. With `positional=True`, SL writes the slots in
+    order, without their names.
+    """
+
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        alias_generator=kebab,
+        validate_by_name=True,
+        ser_json_bytes="base64",
+        val_json_bytes="base64",
+        ser_json_inf_nan="strings",
+        defer_build=True,
+    )
+
+    __wire_name__: ClassVar[str] = "concept"
+    __ontology__: ClassVar[str | None] = None
+    __positional__: ClassVar[bool] = False
+
+    def __init_subclass__(cls, name: str = "", positional: bool = False, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.__wire_name__ = name or kebab(cls.__name__.partition("[")[0])
+        cls.__ontology__ = None
+        cls.__positional__ = positional
+        _accept_type_key(cls)
+
+
+def _accept_type_key(cls: type[Concept]) -> None:
+    """Give the class a hidden field for `"@type"`, so that JSON picks the member of a union."""
+    name: Any = cls.__wire_name__
+    cls.__annotations__["wire_tag"] = Literal[name]
+    cls.wire_tag = Field(name, alias=TYPE_KEY, exclude=True, repr=False)  # type: ignore[attr-defined]
+
+
+class Predicate(Concept):
+    """A statement that is true or false: the content of `inform` and `query-if`."""
+
+
+class Action(Concept, Generic[R]):
+    """Something that an agent can be asked to do. `R` is the result; `None` means just "done"."""
+
+    if TYPE_CHECKING:
+
+        def _result(self) -> R:
+            """Lets a type checker infer `R` from an instance."""
+
+
+@cache
+def result_type(content: type[Concept]) -> Any:
+    """The `R` of an `Action[R]`; `Any` for content that names no result."""
+    for base in content.__mro__:
+        generic = getattr(base, "__pydantic_generic_metadata__", None)
+        if generic and generic["origin"] is Action:
+            return generic["args"][0] or type(None)
+    return Any
+
+
+def slots(concept: type[Concept]) -> dict[str, FieldInfo]:
+    """The fields that a concept's author declared, by Python name. `alias` is the wire name."""
+    concept.model_rebuild()
+    return {name: field for name, field in concept.model_fields.items() if name != "wire_tag"}
+
+
+class Ontology:
+    """A named vocabulary. Messages that carry one of its members name it as their `:ontology`."""
+
+    def __init__(self, name: str, *members: type[Concept]) -> None:
+        self.name = name
+        by_name: dict[str, type[Concept]] = {}
+        for member in members:
+            if by_name.setdefault(member.__wire_name__, member) is not member:
+                raise ValueError(f"ontology {name!r} has two members named {member.__wire_name__}")
+            if member.__ontology__ not in (None, name):
+                raise ValueError(f"{member.__name__} already belongs to {member.__ontology__!r}")
+        for member in members:
+            member.__ontology__ = name
+        self.members: Mapping[str, type[Concept]] = by_name
+
+    def json_schema(self) -> dict[str, Any]:
+        """One JSON Schema that accepts any member."""
+        members = self.members.values()
+        refs, schema = models_json_schema([(m, "validation") for m in members], title=self.name)
+        return {**schema, "anyOf": list(refs.values())}
+
+    def __repr__(self) -> str:
+        return f"Ontology({self.name!r})"

@@ -1,0 +1,1 @@
+"""A FIPA multi-agent platform."""
