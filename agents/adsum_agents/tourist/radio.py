@@ -1,0 +1,26 @@
+"""What a device can reach, and the way that a sealed report takes to the data mine."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+RETRY_SECONDS = 600
+
+
+class Radio(Protocol):
+    """Contact between devices, which are known by name."""
+
+    def has_uplink(self, device: str, now: float) -> bool:
+        """Whether the device can reach the data mine itself."""
+
+    def neighbours(self, device: str, now: float) -> Sequence[str]:
+        """The other devices within range."""
+
+
+def couriers(radio: Radio, device: str, now: float, copies: int = 2) -> list[str]:
+    """Who delivers this device's reports: itself, or else neighbours that have an uplink.
+
+    A neighbour may walk off, so more than one gets a copy. With nobody, try again later.
+    """
+    if radio.has_uplink(device, now):
+        return [device]
+    return [n for n in radio.neighbours(device, now) if radio.has_uplink(n, now)][:copies]
