@@ -1,0 +1,68 @@
+"""From a path or an upload to plain bytes."""
+
+import codecs
+import gzip
+import io
+import os
+import sys
+import zlib
+from pathlib import Path
+from typing import TypeAlias
+
+Source: TypeAlias = str | os.PathLike[str] | bytes
+"""A path (`-` is standard input), or the contents of a file."""
+
+MAX_UNPACKED = 2 << 30
+
+
+class TableError(ValueError):
+    """A file cannot be read as asked."""
+
+
+def load(source: Source, name: str | None = None) -> tuple[bytes, str]:
+    """The contents, unpacked and without a byte-order mark, and what messages call the file."""
+    if isinstance(source, bytes):
+        data, name = source, name or "the file"
+    elif source == "-":
+        data, name = sys.stdin.buffer.read(), name or "standard input"
+    else:
+        data, name = Path(source).read_bytes(), name or os.fspath(source)
+    if data.startswith(b"\x1f\x8b"):
+        data = _unpack(data, name)
+    return data.removeprefix(codecs.BOM_UTF8), name
+
+
+def _unpack(data: bytes, name: str) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
+            while block := file.read(1 << 22):
+                unpacked.write(block)
+                if unpacked.tell() > MAX_UNPACKED:
+                    raise TableError(f"{name} unpacks to more than {MAX_UNPACKED:,} bytes")
+    except (OSError, EOFError, zlib.error) as error:
+        raise TableError(f"{name} is a damaged gzip file: {error}") from None
+    return unpacked.getvalue()
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text of a UTF-8 file."""
+    try:
+        return data.decode()
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise TableError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def is_binary_table(data: bytes) -> bool:
+    """Whether this is Parquet or a spreadsheet."""
+    return is_parquet(data) or data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0"))
+
+
+def is_parquet(data: bytes) -> bool:
+    return data.startswith(b"PAR1") and data.endswith(b"PAR1")
+
+
+def is_large(data: bytes) -> bool:
+    """Whether Polars repays its cost, which is mostly its import."""
+    return len(data) > (50_000 if "polars" in sys.modules else 2_000_000)

@@ -1,0 +1,167 @@
+"""A table that has been read, and its columns as text, numbers or dates."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, tzinfo
+from itertools import chain
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+
+from . import cells
+from .source import TableError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+T = TypeVar("T")
+Column: TypeAlias = str | tuple[str, ...]
+"""A column's name, or its alternative names with the best first."""
+
+_WORD_BREAKS = re.compile(r"[\s_-]+")
+
+
+def locate(names: Sequence[str], column: Column) -> int | None:
+    """Where a column stands, whatever its letter case, spaces, hyphens and underscores."""
+    for wanted in (column,) if isinstance(column, str) else column:
+        if wanted in names:
+            return names.index(wanted)
+        key = _WORD_BREAKS.sub("", wanted).casefold()
+        for position, name in enumerate(names):
+            if _WORD_BREAKS.sub("", name).casefold() == key:
+                return position
+    return None
+
+
+def as_text(value: object) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if value is None or value != value:
+        return ""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    if isinstance(value, bool | list | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+class Table:
+    """Named columns of equal length. Rows are numbered from 0, without the empty ones."""
+
+    def __init__(
+        self,
+        name: str,
+        names: Sequence[str],
+        columns: Sequence[list[Any] | pl.Series],
+        line_of: Callable[[int], int] | None = None,
+        separator: str | None = None,
+    ) -> None:
+        self.name = name
+        self.names = list(names)
+        self._columns = columns
+        self._line_of = line_of
+        self._separator = separator
+
+    def __len__(self) -> int:
+        return len(self._columns[0]) if self._columns else 0
+
+    def __contains__(self, column: Column) -> bool:
+        return locate(self.names, column) is not None
+
+    def find(self, column: Column) -> str:
+        """The column's name as the file spells it."""
+        position = locate(self.names, column)
+        if position is None:
+            wanted = " or ".join(map(repr, (column,) if isinstance(column, str) else column))
+            found = ", ".join(repr(name[:40]) for name in self.names[:30]) or "none"
+            raise TableError(f"{self.name} has no column {wanted}; its columns are {found}")
+        if self.names.count(self.names[position]) > 1:
+            raise TableError(f"{self.name} has two columns named {self.names[position]!r}")
+        return self.names[position]
+
+    def where(self, row: int) -> str:
+        """The file and line of a row, to start an error message with."""
+        place = f"line {self._line_of(row)}" if self._line_of else f"row {row + 1}"
+        return f"{self.name}, {place}"
+
+    def values(self, column: Column) -> list[Any]:
+        """The cells as stored: text from CSV and xlsx, any value from JSON and Parquet."""
+        stored = self._stored(column)
+        return stored if isinstance(stored, list) else stored.to_list()
+
+    def text(self, column: Column) -> list[str]:
+        """The cells without surrounding spaces; an empty one is ""."""
+        values = self.values(column)
+        return values if self._separator else [as_text(value) for value in values]
+
+    def series(self, column: Column) -> pl.Series:
+        """`text` as a Polars series, which a large table gives without copying."""
+        import polars as pl
+
+        stored = self._stored(column)
+        if not isinstance(stored, list):
+            if self._separator:
+                return stored
+            if stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Categorical):
+                return stored.cast(pl.String).str.strip_chars().fill_null("")
+        return pl.Series(self.text(column), dtype=pl.String)
+
+    def records(self) -> list[dict[str, Any]]:
+        """Each row's `values` by column name."""
+        columns = [self.values(name) for name in self.names]
+        return [dict(zip(self.names, row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def is_numeric(self, column: Column) -> bool:
+        """Whether the column holds numbers and, apart from missing values, nothing else."""
+        filled = [value for value in set(self.text(column)) if value.lower() not in cells.MISSING]
+        return bool(filled) and all(map(cells.is_number, filled))
+
+    def numbers(self, column: Column, *, required: bool = False) -> list[float | None]:
+        """The cells as numbers: 1234.5, 1.234,5, $1,234.50 or 12%. Empty, NA or ? gives None.
+
+        With `required`, a missing value is an error.
+        """
+        texts = self.text(column)
+        distinct = dict.fromkeys(texts)
+        mark = cells.decimal_mark(distinct)
+        if mark is None and self._separator != ";" and not any("," in text for text in distinct):
+            mark = "."
+        elif mark is None:
+            heads = (stored[:1000] for stored in self._columns)
+            mark = cells.decimal_mark(map(as_text, chain.from_iterable(heads)))
+        return self._convert(column, texts, lambda text: cells.read_number(text, mark), required)
+
+    def dates(
+        self,
+        column: Column,
+        *,
+        day_first: bool | None = None,
+        zone: tzinfo = UTC,
+        required: bool = False,
+    ) -> list[datetime | None]:
+        """The cells as moments; one that states no time zone gets `zone`.
+
+        Reads ISO 8601, 31/01/2024, 1/31/24 2:30 PM, 31 Jan 2024, mail dates and Unix time.
+        01/02/2024 is an error unless `day_first` or another cell of the column settles it.
+        """
+        texts = self.text(column)
+        first = cells.day_comes_first(dict.fromkeys(texts)) if day_first is None else day_first
+        return self._convert(column, texts, lambda t: cells.read_date(t, first, zone), required)
+
+    def _stored(self, column: Column) -> list[Any] | pl.Series:
+        return self._columns[self.names.index(self.find(column))]
+
+    def _convert(
+        self, column: Column, texts: list[str], read: Callable[[str], T | None], required: bool
+    ) -> list[T | None]:
+        converted: dict[str, T | None] = dict.fromkeys(texts)
+        try:
+            for text in converted:
+                converted[text] = value = read(text)
+                if required and value is None:
+                    raise cells.CellError(text, "is a missing value, and one is needed")
+        except cells.CellError as error:
+            place = self.where(texts.index(error.value))
+            raise TableError(f"{place}, column {self.find(column)!r}: {error}") from None
+        return list(map(converted.__getitem__, texts))
