@@ -1,0 +1,1 @@
+"""iMatch: personal agents that find people to work with, and the algorithms behind them."""
