@@ -1,0 +1,48 @@
+"""Reading a trace from GPX 1.0 or 1.1."""
+
+from datetime import UTC, datetime
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import fromstring
+
+from adsum_agents.tourist.geo import Fix
+
+MAX_BYTES = 50_000_000
+METRES_PER_HDOP = 5.0
+
+
+def read_gpx(document: bytes) -> list[Fix]:
+    """The track, route and way points that have a time, in order. A time with no zone is UTC."""
+    if len(document) > MAX_BYTES:
+        raise ValueError(f"a GPX file may have at most {MAX_BYTES // 1_000_000} MB")
+    try:
+        root = fromstring(document.lstrip())
+    except (ParseError, DefusedXmlException, LookupError) as error:
+        raise ValueError(f"not a GPX file: {error}") from None
+    if root.tag.rpartition("}")[2] != "gpx":
+        raise ValueError(f"not a GPX file: it starts with <{root.tag}>")
+    # A way point's time is often when it was edited, so those count only where there is no track.
+    for kind in ("trkpt", "rtept", "wpt"):
+        points = enumerate(root.iterfind(f".//{{*}}{kind}"), 1)
+        if fixes := [fix for number, point in points if (fix := _fix(point, number))]:
+            return sorted(fixes)
+    raise ValueError("the GPX file has no point with a <time>, so stays cannot be measured")
+
+
+def _fix(point: Element, number: int) -> Fix | None:
+    stamp = point.findtext("{*}time", "").strip()
+    if not stamp:
+        return None
+    try:
+        time = datetime.fromisoformat(stamp)
+        lat, lon = float(point.attrib["lat"]), float(point.attrib["lon"])
+        hdop = float(point.findtext("{*}hdop", "").strip() or 0)
+    except KeyError as error:
+        raise ValueError(f"GPX point {number} has no {error}") from None
+    except ValueError as error:
+        raise ValueError(f"GPX point {number}: {error}") from None
+    if not (abs(lat) <= 90 and abs(lon) <= 180):
+        raise ValueError(f"GPX point {number} is not on Earth: lat {lat}, lon {lon}")
+    fix = Fix(time.replace(tzinfo=time.tzinfo or UTC).timestamp(), lat, lon)
+    return fix._replace(accuracy=max(fix.accuracy, hdop * METRES_PER_HDOP))

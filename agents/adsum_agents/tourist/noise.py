@@ -1,0 +1,37 @@
+"""The geometric mechanism, and how a policy's ε is divided."""
+
+from dataclasses import dataclass
+from math import exp
+from random import Random
+
+from adsum_ontologies.tourist import Policy
+
+
+@dataclass(frozen=True)
+class Noise:
+    """Discrete Laplace noise, which hides a change of 1 in a count at a cost of `epsilon`."""
+
+    epsilon: float
+
+    @property
+    def variance(self) -> float:
+        ratio = exp(-self.epsilon)
+        return 2 * ratio / (1 - ratio) ** 2
+
+    def draw(self, rng: Random) -> int:
+        """The difference of two runs of coin tosses, so that no float is rounded into it."""
+        ratio, noise = exp(-self.epsilon), 0
+        for sign in (1, -1):
+            while rng.random() < ratio:
+                noise += sign
+        return noise
+
+
+def guest_noise(policy: Policy) -> Noise:
+    """For counts of happy and unhappy guests. Each report adds 1 to one of them."""
+    return Noise(policy.epsilon * (1 - policy.move_share) / policy.reports_per_day)
+
+
+def move_noise(policy: Policy) -> Noise:
+    """For counts of moves. Each report but a day's first adds at most 1 to one of them."""
+    return Noise(policy.epsilon * policy.move_share / max(1, policy.reports_per_day - 1))
