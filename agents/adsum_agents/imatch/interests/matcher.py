@@ -1,0 +1,158 @@
+"""Scores every person against every item, a block of people at a time."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from adsum_agents.imatch.interests import algebra
+from adsum_agents.imatch.interests.algebra import Floats, Indices
+from adsum_agents.imatch.interests.embeddings import Embeddings
+from adsum_agents.imatch.interests.models import Corpus, Expansion, Weights
+from adsum_agents.imatch.interests.reasons import reasons
+from adsum_agents.imatch.interests.topics import Topics
+from adsum_agents.imatch.methods import DEFAULT_MODEL, Similarity
+
+Texts = Mapping[str, str | Sequence[str]]
+"""One text or several for each id."""
+
+WORD_DIVERGENCE_WEIGHT = 0.24
+TOPIC_DIVERGENCE_WEIGHT = 0.8
+"""For a person all of whose words name topics. Prose, of which few do, gets a share of it."""
+BLEND_BESIDE_EMBEDDINGS = 0.6
+
+
+@dataclass(frozen=True)
+class Match:
+    """How well an item fits a person, and the interests on which that rests."""
+
+    person: str
+    item: str
+    score: float
+    because: tuple[str, ...]
+
+
+class Matcher:
+    """Scores are 0 where nothing is shared, and compare within one matcher only.
+
+    With no `items`, people are matched with each other, and nobody with themselves.
+    """
+
+    def __init__(
+        self,
+        people: Texts,
+        items: Texts | None = None,
+        method: Similarity | str = Similarity.BLEND,
+        *,
+        topics: Topics | None = None,
+        model: str = DEFAULT_MODEL,
+    ) -> None:
+        self._each_other = items is None
+        items = people if items is None else items
+        if not people or not items:
+            raise ValueError(f"there are no {'items' if people else 'people'} to match")
+        self.people, self.items, self.method = list(people), list(items), Similarity(method)
+        self._corpus = corpus = Corpus(_lists(people), _lists(items), topics or Topics.bundled())
+        self._expansion: Expansion | None = None
+        self._embeddings = None
+        if self.method is Similarity.KEYWORDS:
+            parts = [corpus.keywords]
+        elif self.method is Similarity.KL:
+            parts = [corpus.word_divergence]
+        elif self.method is Similarity.TOPICS:
+            parts = [corpus.topic_divergence]
+        else:
+            parts = self._blend()
+        if self.method is Similarity.EMBEDDINGS:
+            self._embeddings = Embeddings(corpus, model)
+        self._pack(parts)
+
+    def scores(self) -> Floats:
+        """A row for each person, with a column for each item."""
+        scores = np.empty((len(self.people), len(self.items)), np.float32)
+
+        def fill(block: slice) -> None:
+            scores[block] = self._score(block).T
+
+        list(algebra.in_blocks(fill, len(self.people)))
+        return scores
+
+    def best(self, top: int | None = None) -> tuple[Indices, Floats]:
+        """For each person, the numbers of the best items in order, and their scores."""
+        if top is not None and top < 1:
+            raise ValueError(f"top must be at least 1, not {top}")
+        count = min(top or len(self.items), len(self.items) - self._each_other)
+        blocks = algebra.in_blocks(
+            lambda block: algebra.largest(self._score(block), count), len(self.people)
+        )
+        items, scores = map(np.concatenate, zip(*blocks, strict=True))
+        return items, scores
+
+    def rank(self, top: int | None = None) -> Iterator[Match]:
+        """Each person's best items in order, with reasons."""
+        items, scores = self.best(top)
+        people = np.repeat(np.arange(len(items)), items.shape[1])
+        return self.matches(people, items.ravel(), scores.ravel())
+
+    def matches(self, people: Indices, items: Indices, scores: Floats) -> Iterator[Match]:
+        """Add names and reasons to scored pairs of numbers."""
+        why = reasons(self._corpus, self.method, self._expansion, people, items)
+        for person, item, score, because in zip(people, items, scores.tolist(), why, strict=True):
+            if score > 0 and not because:
+                because = ("similar meaning",)
+            yield Match(self.people[person], self.items[item], score, because)
+
+    def _blend(self) -> list[Weights]:
+        corpus = self._corpus
+        self._expansion = Expansion(corpus)
+        by_word, by_topic = corpus.word_divergence, corpus.topic_divergence
+        trust = TOPIC_DIVERGENCE_WEIGHT * corpus.topic_coverage
+        return [
+            Weights(by_word.people * WORD_DIVERGENCE_WEIGHT, by_word.items),
+            Weights(algebra.scaled(by_topic.people, trust), by_topic.items),
+        ]
+
+    def _pack(self, parts: list[Weights]) -> None:
+        """Set the parts side by side, without the features that cannot add to any score."""
+        kept = [_common(part) for part in parts]
+        parts = [
+            Weights(part.people[:, keep], part.items[:, keep])
+            for part, keep in zip(parts, kept, strict=True)
+        ]
+        if expansion := self._expansion:
+            own, lent = expansion.own, _used(expansion.landmarks)
+            keep = np.concatenate([lent, np.setdiff1d(_common(own), lent)])
+            self._landmarks = expansion.landmarks[:, lent]
+            self._lenders = self._landmarks.T.tocsr()
+            expanded = Weights(own.people[:, keep], own.items[:, keep])
+            parts = [expansion.borrowed, expanded, *parts]
+        self._weights = Weights(*(hstack(side, format="csr") for side in zip(*parts, strict=True)))
+        self._large = self._weights.items.nnz * len(self.people) > algebra.WORTH_COMPILING
+
+    def _score(self, block: slice) -> Floats:
+        """A column for each person of the block, with a row for each item."""
+        wanted = algebra.columns(self._weights.people, block)
+        if self._expansion:
+            count, width = self._landmarks.shape
+            borrowed, words = wanted[:count], wanted[count : count + width]
+            words += algebra.product(self._lenders, borrowed, self._large)
+            borrowed[:] = algebra.product(self._landmarks, words, self._large)
+        scores = algebra.product(self._weights.items, wanted, self._large)
+        if self._embeddings:
+            scores = self._embeddings.scores(block) + np.float32(BLEND_BESIDE_EMBEDDINGS) * scores
+        if self._each_other:
+            np.fill_diagonal(scores[block], -np.inf)
+        return scores
+
+
+def _lists(texts: Texts) -> list[Sequence[str]]:
+    return [[own] if isinstance(own, str) else own or [""] for own in texts.values()]
+
+
+def _common(weights: Weights) -> Indices:
+    return np.intersect1d(_used(weights.people), _used(weights.items), assume_unique=True)
+
+
+def _used(matrix: csr_array) -> Indices:
+    return np.flatnonzero(np.bincount(matrix.indices, minlength=1))
