@@ -1,0 +1,125 @@
+"""Content as JSON. Every remote or durable message passes through here."""
+
+from collections.abc import Callable, Collection, Mapping
+from functools import partial
+from typing import Any, NewType
+
+import pydantic_core
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from adsum.acl.content.errors import explain
+from adsum.acl.content.shapes import is_record, members_with_tags
+from adsum_ontologies import AID
+from adsum_ontologies.concept import TYPE_KEY, Concept
+
+COLLECTIONS = (tuple, list, set, frozenset)
+
+_CONFIG = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64", ser_json_inf_nan="strings")
+_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+_plain = partial(pydantic_core.to_json, bytes_mode="base64", inf_nan_mode="strings")
+_writers: dict[type, Callable[[Any], bytes]] = {}
+_validators: dict[Any, Callable[[bytes | str], Any]] = {}
+
+
+def to_json(value: object) -> bytes:
+    """A concept or any result as JSON.
+
+    A concept names its `"@type"`. One inside another does so only where its field is a union.
+    """
+    kind = type(value)
+    return (_writers.get(kind) or _writers.setdefault(kind, _writer(kind)))(value)
+
+
+def from_json(data: bytes | str, expected: Any) -> Any:
+    """Read JSON as a value of the type `expected`. Raises `ContentError`."""
+    try:
+        validate = _validators[expected]
+    except KeyError:
+        validate = _validators[expected] = adapter(expected).validator.validate_json
+    except TypeError:  # The annotation has metadata that cannot be hashed.
+        validate = adapter(expected).validator.validate_json
+    try:
+        return validate(data)
+    except ValidationError as error:
+        raise explain(error, expected) from None
+
+
+def adapter(expected: Any) -> TypeAdapter[Any]:
+    """Pydantic's adapter for a type, with bytes and floats read as concepts read them."""
+    if isinstance(expected, type) and issubclass(expected, BaseModel):
+        expected.model_rebuild()
+        return TypeAdapter(expected)
+    # Pydantic refuses a configuration for a dataclass, but not for a new name for one.
+    rename: Any = NewType
+    return TypeAdapter(
+        rename("Value", type(None) if expected is None else expected), config=_CONFIG
+    )
+
+
+def _writer(kind: type) -> Callable[[Any], bytes]:
+    if issubclass(kind, BaseModel):
+        return _model_writer(kind)
+    if issubclass(kind, AID):
+        return lambda aid: _plain(aid.to_data())
+    if issubclass(kind, COLLECTIONS):
+        return _write_collection
+    if issubclass(kind, Mapping):
+        return _write_mapping
+    if is_record(kind):
+        return adapter(kind).dump_json
+    return _plain
+
+
+def _model_writer(model: type[BaseModel]) -> Callable[[Any], bytes]:
+    model.model_rebuild()
+    serializer = model.__pydantic_serializer__
+    if members_with_tags(model):
+
+        def write_with_tags(value: BaseModel) -> bytes:
+            data = serializer.to_python(value, mode="json", by_alias=True, round_trip=True)
+            return _plain(_add_tags(value, data, True))
+
+        return write_with_tags
+    dump = serializer.to_json
+    if not issubclass(model, Concept):
+        return partial(dump, by_alias=True, round_trip=True)
+    empty = _plain({TYPE_KEY: model.__wire_name__})
+    start = empty[:-1] + b","
+
+    def write(value: Concept) -> bytes:
+        fields = dump(value, by_alias=True, round_trip=True)
+        return start + fields[1:] if len(fields) > 2 else empty
+
+    return write
+
+
+def _add_tags(value: Any, data: Any, wanted: bool) -> Any:
+    """Put `"@type"` into a value's JSON data: here if `wanted`, and below where it is needed."""
+    if isinstance(data, list) and isinstance(value, COLLECTIONS) and len(value) == len(data):
+        return [_add_tags(item, part, wanted) for item, part in zip(value, data, strict=True)]
+    if not isinstance(data, dict):
+        return data
+    if isinstance(value, Mapping) and len(value) == len(data):
+        pairs = zip(value.values(), data.items(), strict=True)
+        return {key: _add_tags(item, part, wanted) for item, (key, part) in pairs}
+    kind: type = type(value)
+    for member in members_with_tags(kind):
+        if (key := member.wire_name) in data:
+            data[key] = _add_tags(getattr(value, member.name), data[key], member.needs_tags)
+    return (
+        {TYPE_KEY: value.__wire_name__, **data} if wanted and isinstance(value, Concept) else data
+    )
+
+
+def _write_collection(items: Collection[object]) -> bytes:
+    if _SCALARS.issuperset(map(type, items)):
+        return _plain(items)
+    return b"[%b]" % b",".join(map(to_json, items))
+
+
+def _write_mapping(mapping: Mapping[object, object]) -> bytes:
+    if _SCALARS.issuperset(map(type, mapping.values())):
+        return _plain(dict(mapping))
+    keys = pydantic_core.from_json(_plain(dict.fromkeys(mapping)))
+    pairs = zip(map(_plain, keys), map(to_json, mapping.values()), strict=True)
+    return b"{%b}" % b",".join(map(b":".join, pairs))

@@ -1,0 +1,109 @@
+"""What a class's annotations say about how it travels, worked out once for each class."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields, is_dataclass
+from functools import cache
+from types import UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from pydantic import BaseModel
+from pydantic.fields import FieldInfo
+
+from adsum_ontologies.concept import Concept, Private, slots
+from adsum_ontologies.management import AnyTerm, AsSet
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    """One field of a model or a dataclass."""
+
+    name: str
+    wire_name: str
+    info: FieldInfo
+    records: tuple[type, ...]
+    """The models and dataclasses that the field can hold, alone or in collections."""
+    is_union: bool
+    needs_tags: bool
+    """Whether a concept in this field must name its type in order to be read back."""
+    private: bool
+    as_set: bool
+    any_term: bool
+
+
+def is_record(kind: object) -> bool:
+    """Whether this is a class with named fields: a model or a dataclass."""
+    return isinstance(kind, type) and (issubclass(kind, BaseModel) or is_dataclass(kind))
+
+
+@cache
+def members(record: Any) -> tuple[Member, ...]:
+    """The fields of a model or a dataclass, in order."""
+    kind: type = record
+    if issubclass(kind, Concept):
+        declared = slots(kind)
+    elif issubclass(kind, BaseModel):
+        kind.model_rebuild()
+        declared = kind.model_fields
+    else:
+        try:
+            hints = get_type_hints(record, include_extras=True)
+        except NameError:
+            hints = {}
+        declared = {
+            field.name: FieldInfo.from_annotation(hints.get(field.name, field.type))
+            for field in fields(record)
+        }
+    return tuple(_member(name, info) for name, info in declared.items())
+
+
+def _member(name: str, info: FieldInfo) -> Member:
+    inside = list(parts(info.annotation))
+    unions = [part for part in inside if get_origin(part) in (Union, UnionType)]
+    marks = [*info.metadata, *(m for part in inside for m in getattr(part, "__metadata__", ()))]
+    marked = {mark if isinstance(mark, type) else type(mark) for mark in marks}
+    return Member(
+        name=name,
+        wire_name=info.serialization_alias or name,
+        info=info,
+        records=records_in(info.annotation),
+        is_union=any(len(set(get_args(union)) - {type(None)}) > 1 for union in unions),
+        needs_tags=any(sum(map(_holds_objects, get_args(union))) > 1 for union in unions),
+        private=Private in marked,
+        as_set=AsSet in marked,
+        any_term=AnyTerm in marked,
+    )
+
+
+def parts(annotation: Any, aliases: tuple[object, ...] = ()) -> Iterator[Any]:
+    """An annotation and every annotation inside it, short of the fields of classes."""
+    yield annotation
+    origin = get_origin(annotation)
+    if hasattr(annotation, "__value__") and annotation not in aliases:
+        yield from parts(annotation.__value__, (*aliases, annotation))
+    if origin is not Literal:
+        for argument in get_args(annotation)[: 1 if origin is Annotated else None]:
+            yield from parts(argument, aliases)
+
+
+def records_in(annotation: Any) -> tuple[type, ...]:
+    """The models and dataclasses that an annotation names."""
+    return tuple(dict.fromkeys(filter(is_record, parts(annotation))))
+
+
+def _holds_objects(annotation: Any) -> bool:
+    kinds = (get_origin(part) or part for part in parts(annotation))
+    return any(is_record(k) or (isinstance(k, type) and issubclass(k, Mapping)) for k in kinds)
+
+
+@cache
+def members_with_tags(record: type) -> tuple[Member, ...]:
+    """The fields that have, at any depth, a concept which must name its type."""
+
+    def leads_to_tags(member: Member, seen: set[type]) -> bool:
+        unseen = set(member.records) - seen
+        seen |= unseen
+        inner = (each for kind in unseen for each in members(kind))
+        return member.needs_tags or any(leads_to_tags(each, seen) for each in inner)
+
+    declared = members(record) if is_record(record) else ()
+    return tuple(member for member in declared if leads_to_tags(member, set()))
