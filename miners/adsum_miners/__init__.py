@@ -11,7 +11,24 @@ if TYPE_CHECKING:
     from adsum_miners.frequent.api import itemsets as itemsets
     from adsum_miners.frequent.result import Itemset as Itemset
     from adsum_miners.frequent.result import Itemsets as Itemsets
+    from adsum_miners.high_utility import UtilityItemset as UtilityItemset
+    from adsum_miners.high_utility import UtilityItemsets as UtilityItemsets
+    from adsum_miners.high_utility import utility as utility
     from adsum_miners.memory import ResultTooLarge as ResultTooLarge
+    from adsum_miners.probabilistic import SupportDistribution as SupportDistribution
+    from adsum_miners.probabilistic import UncertainItemset as UncertainItemset
+    from adsum_miners.probabilistic import UncertainItemsets as UncertainItemsets
+    from adsum_miners.probabilistic import most_probable as most_probable
+    from adsum_miners.probabilistic import support_distribution as support_distribution
+    from adsum_miners.probabilistic import uncertain as uncertain
+    from adsum_miners.sequential import SequencePattern as SequencePattern
+    from adsum_miners.sequential import SequencePatterns as SequencePatterns
+    from adsum_miners.sequential import Sequences as Sequences
+    from adsum_miners.sequential import sequences as sequences
+    from adsum_miners.trees import Tree as Tree
+    from adsum_miners.trees import TreeRule as TreeRule
+    from adsum_miners.trees import tree as tree
+    from adsum_miners.weighted import WeightedBaskets as WeightedBaskets
 
 # No module of this package may share a name with a function here: importing it would hide it.
 _EXPORTS = {
@@ -19,6 +36,18 @@ _EXPORTS = {
     "frequent.api": ("itemsets",),
     "frequent.result": ("Itemset", "Itemsets"),
     "memory": ("ResultTooLarge",),
+    "high_utility": ("UtilityItemset", "UtilityItemsets", "utility"),
+    "probabilistic": (
+        "SupportDistribution",
+        "UncertainItemset",
+        "UncertainItemsets",
+        "most_probable",
+        "support_distribution",
+        "uncertain",
+    ),
+    "sequential": ("SequencePattern", "SequencePatterns", "Sequences", "sequences"),
+    "trees": ("Tree", "TreeRule", "tree"),
+    "weighted": ("WeightedBaskets",),
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 __all__ = sorted(_HOMES)

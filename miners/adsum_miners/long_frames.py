@@ -1,0 +1,54 @@
+"""Columns of pandas and Polars frames that have a row for each occurrence of an item."""
+
+from collections import defaultdict
+from itertools import chain, count
+from typing import Any
+
+import numpy as np
+
+from adsum_miners.baskets import is_missing
+from adsum_miners.columns import offsets_of
+from adsum_miners.frames import _Column, _PandasColumn, _PolarsColumn
+from adsum_miners.jit import Array
+
+
+def encode_lists(rows: list[Any]) -> tuple[Array, Array, list[Any]]:
+    """The offsets, codes and labels of lists of items, with their order and repeats."""
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.int32)
+    return offsets_of(np.fromiter(map(len, rows), np.int64, len(rows))), codes, list(code_of)
+
+
+def collected(frame: Any) -> Any:
+    """The frame itself, or the result of a lazy one."""
+    return frame.collect() if hasattr(type(frame), "collect") else frame
+
+
+def column(frame: Any, name: str) -> _Column:
+    """A column of a frame."""
+    if name not in list(frame.columns):
+        raise ValueError(f"no column {name!r}: there are {', '.join(map(str, frame.columns))}")
+    return (_PandasColumn if hasattr(type(frame), "iloc") else _PolarsColumn)(frame[name])
+
+
+def coded(frame: Any, name: str) -> tuple[Array, list[Any]]:
+    """A column as codes and their labels. An empty cell has code -1."""
+    codes, labels = column(frame, name).factorize()
+    return without_missing(codes, labels)
+
+
+def without_missing(codes: Array, labels: list[Any]) -> tuple[Array, list[Any]]:
+    """The same codes and labels, with -1 for the labels that mean no item."""
+    present = np.array([not is_missing(label) for label in labels], bool)
+    if present.all():
+        return codes, labels
+    recode = np.append(np.where(present, present.cumsum() - 1, -1), -1)
+    return recode[codes], [label for label, keep in zip(labels, present, strict=True) if keep]
+
+
+def required(frame: Any, name: str, filled: Array) -> tuple[Array, list[Any]]:
+    """`coded` for the `filled` rows, each of which must have a value."""
+    codes, labels = coded(frame, name)
+    if (codes[filled] < 0).any():
+        raise ValueError(f"some rows have an item but nothing in column {name!r}")
+    return codes[filled], labels

@@ -1,0 +1,227 @@
+"""How good a test is: entropy or the Gini index, for cuts and for groups of categories.
+
+Impurity is kept as a mass, the usual figure times the weight of the records. The gain of a test is
+then a plain difference, which is already scaled down by the share of missing values.
+"""
+
+import math
+
+import numpy as np
+
+from adsum_miners.jit import Array, kernel, lean_kernel
+
+# The best test found for one attribute at one node. SPREAD is Σ w log w over the weights of its
+# branches, and TRIED is the number of cuts, or of categories, that it was chosen from.
+GAIN, CUT, SPREAD, TRIED = range(4)
+NO_TEST = (-1.0, np.nan, 0.0, 0.0)
+SLACK = 1e-9  # what rounding may do to sums of fractional weights
+EXHAUSTIVE = 10  # up to this many categories, every way to make two groups is tried
+
+
+@lean_kernel
+def _term(weight: float, gini: bool) -> float:
+    if gini:
+        return weight * weight
+    return weight * math.log2(weight) if weight > SLACK else 0.0
+
+
+@lean_kernel
+def _mass(weight: float, terms: float, gini: bool) -> float:
+    return weight - terms / weight if gini else _term(weight, False) - terms
+
+
+@lean_kernel
+def _impurity(counts: Array, gini: bool) -> float:
+    weight = terms = 0.0
+    for count in counts:
+        weight += count
+        terms += _term(count, gini)
+    return _mass(weight, terms, gini) if weight > 0 else 0.0
+
+
+@lean_kernel
+def _two_way(left: Array, known: Array, least: float, gini: bool) -> float:
+    """The impurity after `left` is split off `known`; infinite if a side is too light."""
+    left_weight = right_weight = left_terms = right_terms = 0.0
+    for label in range(len(left)):
+        right = known[label] - left[label]
+        left_weight += left[label]
+        right_weight += right
+        left_terms += _term(left[label], gini)
+        right_terms += _term(right, gini)
+    if min(left_weight, right_weight) < least - SLACK:
+        return math.inf
+    return _mass(left_weight, left_terms, gini) + _mass(right_weight, right_terms, gini)
+
+
+@lean_kernel
+def _rounded(gain: float) -> float:
+    """Equal gains stay equal, in whichever order their weights were summed."""
+    return max(0.0, float(np.rint(gain * 2.0**24)) / 2.0**24)
+
+
+@lean_kernel
+def try_cut(
+    below: Array,
+    known: Array,
+    whole: float,
+    lower: float,
+    upper: float,
+    least: float,
+    gini: bool,
+    best: Array,
+) -> None:
+    """Keep the cut between two neighbouring values if it beats `best`.
+
+    `known` counts the classes of the records that have a value, `whole` is their impurity, and
+    `below` counts those up to `lower`.
+    """
+    after = _two_way(below, known, least, gini)
+    if after == math.inf:
+        return
+    best[TRIED] += 1
+    if whole - after > best[GAIN] and _rounded(whole - after) > best[GAIN]:
+        middle = lower / 2 + upper / 2
+        best[GAIN] = _rounded(whole - after)
+        best[CUT] = middle if lower <= middle < upper else lower
+        if not gini:
+            left = right = 0.0
+            for label in range(len(below)):
+                left += below[label]
+                right += known[label] - below[label]
+            best[SPREAD] = _term(left, False) + _term(right, False)
+
+
+@lean_kernel
+def impurities(known: Array, gini: bool, wholes: Array) -> None:
+    """The impurity of the class counts of each node and attribute."""
+    for node in range(known.shape[0]):
+        for attribute in range(known.shape[1]):
+            wholes[node, attribute] = _impurity(known[node, attribute], gini)
+
+
+@lean_kernel
+def _branch_for_each(matrix: Array, present: Array, least: float, route: Array) -> float:
+    """The entropy left by a branch for each category, if two of them are heavy enough."""
+    after, heavy = 0.0, 0
+    for branch in range(len(present)):
+        route[present[branch]] = branch
+        after += _impurity(matrix[present[branch]], False)
+        weight = 0.0
+        for count in matrix[present[branch]]:
+            weight += count
+        heavy += int(weight >= least - SLACK)
+    return after if heavy >= 2 else math.inf
+
+
+@lean_kernel
+def _move(counts: Array, sign: int, side: Array) -> None:
+    for label in range(len(side)):
+        side[label] += sign * counts[label]
+
+
+@lean_kernel
+def _any_groups(
+    matrix: Array, present: Array, known: Array, least: float, side: Array, route: Array
+) -> float:
+    """The lowest Gini impurity of all groupings, visited so that each step moves one category."""
+    lowest, winner = math.inf, 0
+    side[:] = 0.0
+    for step in range(1, 1 << (len(present) - 1)):
+        members, moved = step ^ (step >> 1), 0
+        while not step >> moved & 1:
+            moved += 1
+        _move(matrix[present[moved]], 1 if members >> moved & 1 else -1, side)
+        after = _two_way(side, known, least, True)
+        if after < lowest:
+            lowest, winner = after, members
+    for position in range(len(present)):
+        route[present[position]] = winner >> position & 1
+    return lowest
+
+
+@kernel
+def _ordered_groups(
+    matrix: Array, present: Array, known: Array, least: float, side: Array, route: Array
+) -> float:
+    """The lowest Gini impurity of a cut in the categories, ordered by their share of a class.
+
+    With two classes the best of all groupings is among these.
+    """
+    lowest = math.inf
+    shares = np.empty(len(present))
+    for label in range(1 if len(known) == 2 else len(known)):
+        for position in range(len(present)):
+            shares[position] = matrix[present[position], label] / matrix[present[position]].sum()
+        order = np.argsort(shares)
+        side[:] = 0.0
+        last = -1
+        for position in range(len(order) - 1):
+            _move(matrix[present[order[position]]], 1, side)
+            after = _two_way(side, known, least, True)
+            if after < lowest:
+                lowest, last = after, position
+        for position in range(len(order) if last >= 0 else 0):
+            route[present[order[position]]] = int(position > last)
+    return lowest
+
+
+@kernel
+def try_categories(
+    counts: Array, starts: Array, least: float, gini: bool, best: Array, routes: Array
+) -> None:
+    """The test of each categorical attribute at each node, from its counts by category and class.
+
+    The Gini index makes two groups, and entropy a branch for each category.
+    """
+    known, side = np.empty(counts.shape[2]), np.empty(counts.shape[2])
+    found = np.empty(counts.shape[1], np.int64)
+    for node in range(len(counts)):
+        matrix, route = counts[node], routes[node]
+        for attribute in range(len(starts) - 1):
+            known[:] = 0.0
+            size, spread = 0, 0.0
+            for category in range(starts[attribute], starts[attribute + 1]):
+                weight = 0.0
+                for label in range(len(known)):
+                    weight += matrix[category, label]
+                if weight > 0:
+                    _move(matrix[category], 1, known)
+                    spread += 0.0 if gini else _term(weight, False)
+                    found[size] = category
+                    size += 1
+            if size < 2:
+                continue
+            if not gini:
+                after = _branch_for_each(matrix, found[:size], least, route)
+            elif size <= (5 if len(known) == 2 else EXHAUSTIVE):
+                after = _any_groups(matrix, found[:size], known, least, side, route)
+            else:
+                after = _ordered_groups(matrix, found[:size], known, least, side, route)
+            if after < math.inf:
+                best[node, attribute, GAIN] = _rounded(_impurity(known, gini) - after)
+                best[node, attribute, SPREAD] = spread
+                best[node, attribute, TRIED] = size
+
+
+def by_gain(best: Array) -> Array:
+    """For each node the attribute with the highest gain, or -1 if none has a test."""
+    gains = best[..., GAIN]
+    return np.where(gains.max(axis=1) >= 0, gains.argmax(axis=1), -1)
+
+
+def by_gain_ratio(best: Array, known: Array, total: Array, numeric: int) -> Array:
+    """C4.5's choice: the highest gain ratio among the tests of at least average gain.
+
+    A numeric test first pays for naming its cut. `known` is the weight that has a value, by node
+    and attribute, and `total` is the weight of each node.
+    """
+    gains, total = best[..., GAIN].copy(), total[:, None]
+    gains[:, :numeric] -= np.log2(np.maximum(best[:, :numeric, TRIED], 1))
+    useful = gains > 0
+    average = (gains * useful).sum(axis=1) / np.maximum(useful.sum(axis=1), 1)
+    useful &= gains >= average[:, None] - 1e-3 * total
+    missing = np.maximum(total - known, SLACK**2)
+    information = total * np.log2(total) - best[..., SPREAD] - missing * np.log2(missing)
+    ratios = np.where(useful, gains / np.maximum(information, SLACK), -1).round(9)
+    return np.where(useful.any(axis=1), ratios.argmax(axis=1), -1)
