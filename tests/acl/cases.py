@@ -8,6 +8,7 @@ import pytest
 from hypothesis import strategies as st
 
 from adsum.acl import ACTS, AID, Message
+from adsum.acl.markup import UNWRITABLE
 
 
 def corpus(folder):
@@ -24,6 +25,7 @@ def each_case(folder, keep=lambda case: True):
 
 AWKWARD = [*"\"\\()#:?-+. \n\r\t&<>'é日😀0", "]]>", "true", "NaN", "set", '\\" :', "abcd"]
 texts = st.one_of(st.text(), st.lists(st.sampled_from(AWKWARD), max_size=6).map("".join))
+xml_texts = texts.map(lambda text: UNWRITABLE.sub("", text))
 words = st.from_regex(r"[a-z][a-z0-9-]{0,8}", fullmatch=True)
 times = st.datetimes(datetime(1971, 1, 1), timezones=st.just(UTC)).map(
     lambda time: time.replace(microsecond=time.microsecond // 1000 * 1000, fold=0)

@@ -142,6 +142,6 @@ def test_a_name_cannot_add_syntax(message):
 
 
 def test_the_codecs_do_not_import_pydantic():
-    modules = "string, json, sl"
+    modules = "bitefficient, envelope, json, logic, sl, string, xml"
     check = f"import sys; from adsum.acl import {modules}; sys.exit('pydantic' in sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

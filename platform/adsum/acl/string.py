@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from adsum.acl.errors import MAX_DEPTH, TOO_DEEP, ParseError, check_size, excerpt, suggestion
 from adsum.acl.message import Message
-from adsum.acl.parameters import TEXT_PARAMETERS, restore_bytes, text_content
+from adsum.acl.parameters import TEXT_PARAMETERS, restore_content, text_content
 from adsum.acl.times import read_utc, write_utc
 from adsum.acl.tokens import SPACE, STRING_START, WORD, read_string, word_or_string, write_string
 from adsum_ontologies import AID
@@ -165,7 +165,7 @@ class _Reader:
             else:
                 self.extension(written, given.setdefault("user_defined", {}), _PARAMETERS)
         self.check_rest(binary)
-        restore_bytes(given)
+        restore_content(given)
         return Message(act, **given)
 
     def protocol(self) -> str:
