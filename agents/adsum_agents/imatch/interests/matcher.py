@@ -103,6 +103,15 @@ class Matcher:
                 because = ("similar meaning",)
             yield Match(self.people[person], self.items[item], score, because)
 
+    def explain(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[str, ...]]:
+        """The interests that each pair of a person and an item shares."""
+        person, item = (
+            {name: n for n, name in enumerate(side)} for side in (self.people, self.items)
+        )
+        people = np.array([person[who] for who, _ in pairs], np.intp)
+        items = np.array([item[what] for _, what in pairs], np.intp)
+        return list(reasons(self._corpus, self.method, self._expansion, people, items))
+
     def _blend(self) -> list[Weights]:
         corpus = self._corpus
         self._expansion = Expansion(corpus)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -56,7 +57,10 @@ def groups(
     natural = count or round((len(people) / 2) ** 0.5)
     parts = _even(likeness, size) if size else _natural(likeness, natural)
     return [
-        Group(tuple(matcher.people[n] for n in part), _common(matcher, part))
+        Group(
+            tuple(matcher.people[n] for n in part),
+            _common(matcher, [matcher.people[n] for n in part]),
+        )
         for part in sorted(map(sorted, parts))
     ]
 
@@ -96,9 +100,7 @@ def _even(likeness: Floats, size: int) -> list[list[int]]:
     return parts
 
 
-def _common(matcher: Matcher, members: list[int]) -> tuple[str, ...]:
-    """The reasons given most often for the links around a ring of the members."""
-    ring = np.array(members[:200] if len(members) > 1 else [], np.intp)
-    links = matcher.matches(ring, np.roll(ring, 1), np.zeros(len(ring), np.float32))
-    tally = Counter(reason for link in links for reason in link.because)
-    return tuple(reason for reason, _ in tally.most_common(4))
+def _common(matcher: Matcher, members: list[str]) -> tuple[str, ...]:
+    """The reasons given most often for the links along a chain of the members."""
+    links = matcher.explain(list(pairwise(members[:200])))
+    return tuple(reason for reason, _ in Counter(chain(*links)).most_common(4))

@@ -69,9 +69,9 @@ class Topics:
             for words, topic in self._phrases.items()
             if all(word in stream.vocabulary for word in words)
         }
-        starts = np.flatnonzero(
-            np.isin(stream.terms, [terms[0] for terms in phrases], kind="table")
-        )
+        opens = np.zeros(len(stream.vocabulary), bool)
+        opens[[terms[0] for terms in phrases]] = True
+        starts = np.flatnonzero(opens[stream.terms])
         starts = starts[np.argsort(stream.terms[starts], kind="stable")]
         firsts = stream.terms[starts]
         taken = np.zeros(len(stream.terms), bool)
