@@ -10,7 +10,7 @@ from uuid import UUID
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from pydantic import BaseModel, Field, PlainSerializer, computed_field
+from pydantic import BaseModel, Field, PlainSerializer, SecretStr, computed_field
 
 from adsum.acl.content import (
     ContentError,
@@ -75,6 +75,11 @@ class Plain(BaseModel):
 class Record:
     blob: bytes
     note: str
+
+
+@dataclass
+class Kennel:
+    pet: Cat | Dog
 
 
 class Everything(Action[None]):
@@ -192,6 +197,8 @@ def test_every_kind_of_field_round_trips(language, concept):
         ((), tuple[Cat, ...]),
         (Record(b"\xff", "n"), Record),
         (Plain(pet=Dog()), Plain),
+        (Kennel(Dog()), Kennel),
+        ("cat", Cat | str),
         ({"a": [1, None]}, Any),
     ],
 )
@@ -380,3 +387,21 @@ def test_redact_is_short_whatever_it_is_given():
     assert redact("x" * 5000).endswith("[5,000 characters]")
     assert redact(tuple(range(1000)))[-1] == "[900 more]"
     assert len(json.dumps(redact([[[[0] * 1000] * 1000] * 1000] * 1000))) < 20_000
+
+
+@both_languages
+def test_a_subclass_in_a_parents_field_is_not_cut_down_in_silence(language):
+    class Flat(Home):
+        floor: int
+
+    text = write_content(Greet(name="a", home=Flat(floor=3)), language, act="request", actor="g")
+    with pytest.raises(ContentError, match=r"(?i)floor|flat"):
+        read_content(text, language, ACCEPTED)
+
+
+def test_a_secret_is_not_replaced_by_asterisks_in_silence():
+    class Login(Concept):
+        password: SecretStr | None
+
+    with pytest.raises(TypeError, match=r"Login\.password"):
+        to_json(Login(password="s"))

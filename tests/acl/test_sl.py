@@ -109,3 +109,17 @@ def test_errors(text, column, problem):
     with pytest.raises(ParseError, match=problem) as raised:
         sl.parse(text)
     assert raised.value.column == column
+
+
+@pytest.mark.parametrize(
+    ("text", "operators"),
+    [
+        ("(registered (server d1) (agent j))", ["registered"]),
+        ("(not (registered (server d1) (agent j)))", ["not"]),
+        ("(= (iota ?x (services j ?x)) ((reserve train) (reserve plane)))", ["="]),
+        ("((action j (reserve LHR, MUC, 27-sept-97)) (no-funds ac12345))", ["action", "no-funds"]),
+        ("((query-if :sender j :receiver i) (unknown (ontology www)))", ["query-if", "unknown"]),
+    ],
+)
+def test_outer_parentheses_may_be_left_out(text, operators):
+    assert list(map(sl.operator, sl.expressions(text))) == operators

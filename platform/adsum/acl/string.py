@@ -27,12 +27,14 @@ _OPEN, _CLOSE, _STRING, _WORD = 1, 2, 3, 4
 _TOKEN = re.compile(rf"{SPACE}(?:(\()|(\))|({STRING_START})|({WORD}))?")
 _HEAD = re.compile(rf"{SPACE}\({SPACE}((?!:){_NAME})")
 _SLOT = re.compile(rf"{SPACE}(?::({_NAME})|\))")
-_BARE_VALUE = re.compile(rf"{SPACE}({_BARE})")
+_USUAL_SLOT = re.compile(rf"{SPACE}:({'|'.join(TEXT_PARAMETERS)}) ++({_BARE})(?={SPACE}[:)])")
 # An identifier of bare words with at most one address: nearly all are, and they recur.
+_SHORT = r'(?![:#"])[^\x00-\x20()]{1,255}+'
 _USUAL_AID = re.compile(
-    rf"{SPACE}\( ?agent-identifier :name ({_BARE})"
-    rf"(?: ++:addresses \(sequence ({_BARE}) ?\))? ?\)"
+    rf"{SPACE}\( ?agent-identifier :name ({_SHORT})"
+    rf"(?: ++:addresses \(sequence ({_SHORT}) ?\))? ?\)"
 )
+_USUAL_SET = re.compile(rf"{SPACE}\(set{_USUAL_AID.pattern} ?\)")
 _REST_OF_LINE = re.compile(rf"(?: ++{_BARE})++(?=\r?\n)")
 _JADE_EARLY_END = re.compile(rf'\\"(?= {SPACE}[:)])')
 _MORE_MESSAGE = re.compile(r"[():]")
@@ -142,7 +144,7 @@ class _Reader:
             raise self.expected("an act, such as inform" if opened else "'('", again=not opened)
         given: dict[str, Any] = {}
         binary = (0, 0)
-        for written in self.slots():
+        for written in self.slots(given):
             name = written.lower()
             if name in TEXT_PARAMETERS:
                 given[TEXT_PARAMETERS[name]] = (
@@ -154,8 +156,7 @@ class _Reader:
             elif name == "sender":
                 given[name] = self.aid()
             elif name in ("receiver", "reply-to"):
-                key = name.replace("-", "_")
-                given.setdefault(key, []).extend(self.several(self.aid))
+                given.setdefault(name.replace("-", "_"), []).extend(self.aids())
             elif name == "reply-by":
                 time = self.value()
                 try:
@@ -196,9 +197,14 @@ class _Reader:
             if bad:
                 raise ParseError.at(text, bad.start(), f"this byte is not {self.charset} text")
 
+    def aids(self) -> list[AID]:
+        if usual := _USUAL_SET.match(self.text, self.position):
+            self.position = usual.end()
+            return [_usual_aid(usual[1], usual[2])]
+        return self.several(self.aid)
+
     def aid(self) -> AID:
-        usual = _USUAL_AID.match(self.text, self.position)
-        if usual and usual.end() - self.position < 512:
+        if self.depth < MAX_DEPTH - 1 and (usual := _USUAL_AID.match(self.text, self.position)):
             self.position = usual.end()
             return _usual_aid(usual[1], usual[2])
         head = self.head()
@@ -248,16 +254,25 @@ class _Reader:
         self.depth -= 1
         return members
 
-    def slots(self) -> Iterator[str]:
-        """Each slot's name, up to the closing parenthesis. The caller reads the values."""
-        while slot := _SLOT.match(self.text, self.position):
+    def slots(self, given: dict[str, Any] | None = None) -> Iterator[str]:
+        """Each slot's name, up to the closing parenthesis. The caller reads the values.
+
+        For speed, a message's parameters that are plain words go straight into `given`.
+        """
+        text = self.text
+        while True:
+            while given is not None and (usual := _USUAL_SLOT.match(text, self.position)):
+                given[TEXT_PARAMETERS[usual[1]]] = usual[2]
+                self.position = usual.end()
+            slot = _SLOT.match(text, self.position)
+            if not slot:
+                raise self.expected("a parameter that starts with ':', or ')'")
             self.position = slot.end()
             if slot[1] is None:
                 self.depth -= 1
                 return
             self.start = slot.start(1) - 1
             yield slot[1]
-        raise self.expected("a parameter that starts with ':', or ')'")
 
     def head(self) -> str | None:
         """If a parenthesis and a word come next, pass them and give the word."""
@@ -270,9 +285,6 @@ class _Reader:
 
     def value(self) -> str:
         """A word, a string, or the source text of an expression in parentheses."""
-        if bare := _BARE_VALUE.match(self.text, self.position):
-            self.start, self.position = bare.span(1)
-            return bare[1]
         kind, value = self.token()
         if kind != _OPEN:
             return self.checked(kind, value, "a value")

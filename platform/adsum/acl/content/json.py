@@ -8,7 +8,7 @@ import pydantic_core
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from adsum.acl.content.errors import explain
-from adsum.acl.content.shapes import is_record, members_with_tags
+from adsum.acl.content.shapes import is_record, members_with_tags, refuse_secrets
 from adsum_ontologies import AID
 from adsum_ontologies.concept import TYPE_KEY, Concept
 
@@ -57,37 +57,38 @@ def adapter(expected: Any) -> TypeAdapter[Any]:
 
 
 def _writer(kind: type) -> Callable[[Any], bytes]:
-    if issubclass(kind, BaseModel):
-        return _model_writer(kind)
+    if is_record(kind):
+        return _record_writer(kind)
     if issubclass(kind, AID):
         return lambda aid: _plain(aid.to_data())
     if issubclass(kind, COLLECTIONS):
         return _write_collection
     if issubclass(kind, Mapping):
         return _write_mapping
-    if is_record(kind):
-        return adapter(kind).dump_json
     return _plain
 
 
-def _model_writer(model: type[BaseModel]) -> Callable[[Any], bytes]:
-    model.model_rebuild()
-    serializer = model.__pydantic_serializer__
-    if members_with_tags(model):
+def _record_writer(record: type) -> Callable[[Any], bytes]:
+    """Polymorphic, so that a subclass's extra fields are refused by the reader, not dropped."""
+    refuse_secrets(record)
+    serializer = adapter(record).serializer
+    if members_with_tags(record):
 
-        def write_with_tags(value: BaseModel) -> bytes:
-            data = serializer.to_python(value, mode="json", by_alias=True, round_trip=True)
+        def write_with_tags(value: object) -> bytes:
+            data = serializer.to_python(
+                value, mode="json", by_alias=True, round_trip=True, polymorphic_serialization=True
+            )
             return _plain(_add_tags(value, data, True))
 
         return write_with_tags
     dump = serializer.to_json
-    if not issubclass(model, Concept):
-        return partial(dump, by_alias=True, round_trip=True)
-    empty = _plain({TYPE_KEY: model.__wire_name__})
-    start = empty[:-1] + b","
+    empty = _plain({TYPE_KEY: record.__wire_name__}) if issubclass(record, Concept) else None
+    start = empty[:-1] + b"," if empty else b""
 
-    def write(value: Concept) -> bytes:
-        fields = dump(value, by_alias=True, round_trip=True)
+    def write(value: object) -> bytes:
+        fields = dump(value, by_alias=True, round_trip=True, polymorphic_serialization=True)
+        if empty is None:
+            return fields
         return start + fields[1:] if len(fields) > 2 else empty
 
     return write

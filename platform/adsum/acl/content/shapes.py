@@ -6,7 +6,7 @@ from functools import cache
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from pydantic import BaseModel
+from pydantic import BaseModel, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
 
 from adsum_ontologies.concept import Concept, Private, slots
@@ -95,15 +95,37 @@ def _holds_objects(annotation: Any) -> bool:
     return any(is_record(k) or (isinstance(k, type) and issubclass(k, Mapping)) for k in kinds)
 
 
+def _reachable(records: tuple[type, ...]) -> list[type]:
+    """These records and all that they can hold, at any depth."""
+    found = list(records)
+    for record in found:
+        for member in members(record):
+            found += [inner for inner in member.records if inner not in found]
+    return found
+
+
 @cache
 def members_with_tags(record: type) -> tuple[Member, ...]:
     """The fields that have, at any depth, a concept which must name its type."""
+    return tuple(
+        member
+        for member in (members(record) if is_record(record) else ())
+        if member.needs_tags
+        or any(inner.needs_tags for kind in _reachable(member.records) for inner in members(kind))
+    )
 
-    def leads_to_tags(member: Member, seen: set[type]) -> bool:
-        unseen = set(member.records) - seen
-        seen |= unseen
-        inner = (each for kind in unseen for each in members(kind))
-        return member.needs_tags or any(leads_to_tags(each, seen) for each in inner)
 
-    declared = members(record) if is_record(record) else ()
-    return tuple(member for member in declared if leads_to_tags(member, set()))
+def refuse_secrets(record: type) -> None:
+    """Raise `TypeError` for a field that pydantic would write as asterisks."""
+    for kind in _reachable((record,)):
+        decorators = getattr(kind, "__pydantic_decorators__", None)
+        if decorators and (decorators.field_serializers or decorators.model_serializers):
+            continue
+        for member in members(kind):
+            has_serializer = any(hasattr(mark, "when_used") for mark in member.info.metadata)
+            secret = any(p is SecretStr or p is SecretBytes for p in parts(member.info.annotation))
+            if secret and not has_serializer and not member.info.exclude:
+                raise TypeError(
+                    f"{kind.__name__}.{member.name} would be written as asterisks; "
+                    "use Annotated[str, Private] to keep a value out of logs"
+                )

@@ -97,9 +97,9 @@ class _Reader:
     def data(self, term: Term, expected: Schema | bool) -> Any:
         if isinstance(term, (Variable, Slot)):
             raise unreadable(f"expected a value, found {excerpt(as_text(term))}")
-        if term == NULL:
-            return None
         choices = self.choices(expected)
+        if term == NULL and not any(choice.get("frame") == "null" for choice in choices):
+            return None
         schema = max(choices, key=lambda c: self.fit(term, c)) if choices[1:] else choices[0]
         kind, items = schema.get("type"), _items(term)
         if kind == "array":
@@ -109,7 +109,7 @@ class _Reader:
             if items is not None:
                 return list(map(self.data, items, kinds))
         if not isinstance(term, tuple):
-            if isinstance(term, str) and self.fit(term, schema) == _EXACTLY and "frame" in schema:
+            if term == schema.get("frame"):  # A proposition with no arguments, as JADE writes it.
                 return self.frame((term,), schema)
             return _constant(term, schema)
         if operator(term) == _AID and schema.get("frame") != _AID:
@@ -187,10 +187,9 @@ class _Reader:
         if kind is None:
             return _WELL
         if "frame" in schema:
-            name = term.lower() if isinstance(term, str) else operator(term)
-            if name == schema["frame"].lower():
-                return _EXACTLY if isinstance(term, tuple) or look_inside else _LOOSELY
-            return _LOOSELY if isinstance(term, tuple) else _NO
+            if operator(term) == schema["frame"].lower():
+                return _EXACTLY
+            return _LOOSELY if isinstance(term, tuple) or term == schema["frame"] else _NO
         if isinstance(term, tuple):
             if form == _AID:
                 return _EXACTLY if operator(term) == _AID else _NO
