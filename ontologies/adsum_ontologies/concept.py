@@ -1,18 +1,26 @@
 """The base classes of all content, and the named ontologies that group them."""
 
 import re
-from collections.abc import Mapping
+import weakref
+from collections.abc import Callable, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import models_json_schema
 
 R = TypeVar("R")
+F = TypeVar("F", bound=Callable[..., Any])
 
 TYPE_KEY = "@type"
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
+_BY_WIRE_NAME: dict[str, list[weakref.ref[type["Concept"]]]] = {}
+
+
+def per_class(function: F) -> F:
+    """`functools.cache` for a function of a class, keeping its signature for type checkers."""
+    return cast("F", cache(function))
 
 
 def kebab(name: str) -> str:
@@ -22,6 +30,10 @@ def kebab(name: str) -> str:
 
 class Private:
     """Hides a field from sniffers, dead letters and logs: `Annotated[str, Private]`."""
+
+
+_PRIVATE = f"{__name__}.Private"
+_PRIVATE_NAMES: set[str] = set()
 
 
 class Concept(BaseModel):
@@ -53,6 +65,14 @@ class Concept(BaseModel):
         cls.__ontology__ = None
         cls.__positional__ = positional
         _accept_type_key(cls)
+        loaded = _BY_WIRE_NAME.setdefault(cls.__wire_name__, [])
+        loaded.append(weakref.ref(cls, loaded.remove))
+
+    @classmethod
+    def __pydantic_init_subclass__(cls, **options: Any) -> None:
+        for name, field in cls.model_fields.items():
+            if Private in field.metadata or _PRIVATE in repr(field.annotation):
+                _PRIVATE_NAMES.update((kebab(name), cls.__wire_name__))
 
 
 def _accept_type_key(cls: type[Concept]) -> None:
@@ -75,7 +95,7 @@ class Action(Concept, Generic[R]):
             """Lets a type checker infer `R` from an instance."""
 
 
-@cache
+@per_class
 def result_type(content: type[Concept]) -> Any:
     """The `R` of an `Action[R]`; `Any` for content that names no result."""
     for base in content.__mro__:
@@ -89,6 +109,42 @@ def slots(concept: type[Concept]) -> dict[str, FieldInfo]:
     """The fields that a concept's author declared, by Python name. `alias` is the wire name."""
     concept.model_rebuild()
     return {name: field for name, field in concept.model_fields.items() if name != "wire_tag"}
+
+
+def family(concept: type[Concept]) -> list[type[Concept]]:
+    """A concept class and all its loaded subclasses, in the order of their definition."""
+    return [concept, *(member for child in concept.__subclasses__() for member in family(child))]
+
+
+def find_concept(name: str, ontology: str | None, near: type | None = None) -> type[Concept] | None:
+    """The loaded class for content whose reader names none, such as an offer in a contract net.
+
+    Of several, it is the one defined closest to the class `near`, and then the latest.
+    """
+
+    def closeness(kind: type) -> tuple[bool, bool]:
+        return (
+            near is not None and kind.__module__ == near.__module__,
+            near is not None and _home(kind) == _home(near),
+        )
+
+    fitting = (kind for kind in namesakes(name) if kind.__ontology__ == ontology)
+    return max(fitting, key=closeness, default=None)
+
+
+def namesakes(name: str) -> list[type[Concept]]:
+    """The loaded classes with this wire name, the latest first."""
+    return [kind for ref in reversed(_BY_WIRE_NAME.get(name, ())) if (kind := ref())]
+
+
+def has_private(text: str) -> bool:
+    """Whether encoded content may hold a private field: it has the name of one in it."""
+    lowered = text.lower().replace("_", "-")
+    return any(name in lowered for name in _PRIVATE_NAMES)
+
+
+def _home(kind: type) -> str:
+    return kind.__qualname__.rpartition(".")[0]
 
 
 class Ontology:

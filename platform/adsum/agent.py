@@ -1,0 +1,56 @@
+"""The class that every agent extends."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar, TypeVar, cast
+
+from pydantic import BaseModel, ConfigDict
+
+from adsum.acl import AID
+from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.errors import Refuse, Refused
+from adsum.kernel.router import AMS
+from adsum.protocols import Protocols
+from adsum.protocols.follow import Following
+from adsum.services.adverts import Offered
+from adsum.services.handles import UsesServices
+
+A = TypeVar("A", bound=BaseAgent[Any])
+
+
+class State(BaseModel):
+    """A base for an agent's state. Any pydantic model will do; this one imports faster."""
+
+    model_config = ConfigDict(defer_build=True, extra="forbid")
+
+
+class Agent(Following[S], Protocols, UsesServices):
+    """An agent. `Agent[Model]` has `self.state`, which survives errors, restarts and moves."""
+
+    services: Sequence[Offered] = ()
+    """What the DF lists for this agent from its spawn until it ends."""
+
+    wire_name: ClassVar[str] = ""
+    """The name under which the class is stored and spawned, if not its own in kebab-case."""
+
+    async def spawn(
+        self, kind: type[A], /, name: str | None = None, *, state: Any = None, **settings: Any
+    ) -> A:
+        """Start another agent on this node. `settings` go to its `__init__`."""
+        return cast("A", (await self._port.node.spawn(kind, name, state, settings)).agent)
+
+    async def move(self, node: str) -> None:
+        """Go to another node when this turn ends. Raises `Refused` if that cannot be.
+
+        If the move fails later all the same, the agent stays and gets a `failure` from the AMS.
+        """
+        try:
+            await self._port.node.move_later(self._port, node)
+        except Refuse as refusal:
+            raise Refused(AMS, refusal.reason) from None
+
+    async def clone(self, name: str | None = None, *, node: str | None = None) -> AID:
+        """Start a copy with the state, step and store that this turn began with."""
+        try:
+            return await self._port.node.clone(self._port, name, node)
+        except Refuse as refusal:
+            raise Refused(AMS, refusal.reason) from None

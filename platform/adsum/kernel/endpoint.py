@@ -1,0 +1,82 @@
+"""Anything that mail can be addressed to."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from adsum.kernel.mail import Mail
+from adsum.kernel.scope import Scope
+
+if TYPE_CHECKING:
+    from adsum.kernel.exchange import Exchange
+    from adsum.kernel.keeper import Keeper
+    from adsum.kernel.router import Router
+
+MAILBOX_SIZE = 1000
+
+
+class Endpoint(Scope):
+    """A name with a bounded queue: an agent, a client, or the way to one that is elsewhere.
+
+    A subclass takes mail out of `box`, and calls `admit` when it has.
+    """
+
+    __slots__ = ("blocked", "box", "capacity", "marks", "router")
+
+    local = True
+    """Whether the asks of this name are waiting in this process."""
+
+    def __init__(self, router: "Router", name: str, capacity: int = MAILBOX_SIZE) -> None:
+        Scope.__init__(self, name)
+        self.router = router
+        self.box: deque[Any] = deque()
+        self.capacity = capacity
+        self.blocked: deque[Callable[[], None]] | None = None
+        self.marks: dict[int, int] | None = None
+        """The last position seen in each stream of stamped mail."""
+
+    def push(self, mail: Mail) -> None:
+        """Take the mail, room or not."""
+        raise NotImplementedError
+
+    def cancel(self, mail: Mail) -> bool:
+        """Act on a `cancel` ahead of the queue. If this is false, it is pushed like other mail."""
+        return False
+
+    def when_room(self, callback: Callable[[], None]) -> None:
+        """Call back, after those who came first, once the queue is below its capacity."""
+        if self.blocked is None:
+            self.blocked = deque()
+        self.blocked.append(callback)
+        self.admit()
+
+    def admit(self) -> None:
+        blocked = self.blocked
+        while blocked and len(self.box) < self.capacity:
+            blocked.popleft()()
+
+    def release_blocked(self) -> None:
+        """Let waiting senders look the name up again, now that this endpoint has lost it."""
+        blocked, self.blocked = self.blocked, None
+        for callback in blocked or ():
+            callback()
+
+
+class Port(Endpoint):
+    """An endpoint that also sends: an agent or a client."""
+
+    __slots__ = ("exchanges", "guest", "keeper")
+
+    def __init__(self, router: "Router", name: str, capacity: int = MAILBOX_SIZE) -> None:
+        Endpoint.__init__(self, router, name, capacity)
+        self.guest = False
+        self.keeper: Keeper | None = None
+        self.exchanges: set[Exchange] | None = None
+
+    def close_exchanges(self) -> None:
+        for exchange in list(self.exchanges or ()):
+            exchange.cancel_exchange()
+
+    def replays_after_stop(self) -> bool:
+        """Whether an ask that is interrupted now will be made again, and so must go on."""
+        return False

@@ -1,0 +1,125 @@
+"""Makes a turn of an agent with state all or nothing."""
+
+from collections.abc import Awaitable
+from typing import TYPE_CHECKING, Any
+
+from adsum.kernel.errors import ReadOnlyError
+from adsum.kernel.frozen import freeze
+from adsum.kernel.mail import Mail
+from adsum.kernel.scope import Scope
+from adsum.kernel.store import Edits, Store
+from adsum.kernel.values import codec_for
+
+if TYPE_CHECKING:
+    from adsum.kernel.cell import Cell
+
+
+class Keeper:
+    """Holds state, step, store and a turn's outgoing mail. This one keeps them in memory only."""
+
+    durable = False
+
+    def __init__(self, cell: "Cell", state: Any = None) -> None:
+        self.cell = cell
+        model = cell.blueprint.state
+        self.codec = codec_for(model or Any)
+        self.saved = self.codec.dump(state)
+        self._state = self.codec.load(self.saved)
+        self._view: Any = None
+        self.place = self.saved_place = (next(iter(cell.blueprint.steps), ""), 0)
+        """The next step, and how many came before it."""
+        self.held: list[Mail] = []
+        self.version = 0
+        """Counts the turns that changed something."""
+        self._store: Store | None = None
+
+    @property
+    def state(self) -> Any:
+        if self.cell.in_turn():
+            return self._state
+        if self._view is None:
+            self._view = freeze(self.codec.load(self.saved))
+        return self._view
+
+    @state.setter
+    def state(self, state: Any) -> None:
+        if not self.cell.in_turn():
+            raise ReadOnlyError
+        self._state = state
+
+    @property
+    def store(self) -> Store:
+        if self._store is None:
+            self._store = Store(self.cell.in_turn)
+        return self._store
+
+    def send(self, mail: Mail) -> None:
+        """Let a mail leave when the turn that sends it has succeeded."""
+        if self.cell.in_turn():
+            self.held.append(mail)
+        else:
+            self.save(None, [mail])
+
+    async def before_ask(self, mail: Mail, scope: Scope) -> None:
+        """An ask leaves at once, so what this turn has told the same receiver must go first."""
+        for earlier in self._take_held(mail.to):
+            self.cell.router.post(earlier)
+
+    def _take_held(self, to: str) -> list[Mail]:
+        if not self.held or not self.cell.in_turn():
+            return []
+        taken = [mail for mail in self.held if mail.to == to]
+        self.held = [mail for mail in self.held if mail.to != to]
+        return taken
+
+    def commit(self, handled: Mail | None) -> None:
+        """End a turn that succeeded. If this raises, the turn can still be undone."""
+        data = self.codec.dump(self._state)
+        if changed := data != self.saved:
+            self.codec.check(data)
+        store = self._store
+        edits = store.commit() if store is not None and store.touched else None
+        if changed or edits or self.place != self.saved_place:
+            self.saved, self.saved_place, self._view = data, self.place, None
+            self.version += 1
+            self.save_changes(edits or {})
+        held, self.held = self.held, []
+        self.save(handled, held)
+
+    def rollback(self) -> None:
+        self._state = self.codec.load(self.saved)
+        self.place = self.saved_place
+        self.held = []
+        if self._store is not None:
+            self._store.rollback()
+
+    def save(self, handled: Mail | None, outgoing: list[Mail]) -> None:
+        """Mark a mail as dealt with, and send what came of it."""
+        for mail in outgoing:
+            self.cell.router.post(mail)
+
+    # What only a keeper with storage has to do.
+
+    def save_changes(self, edits: dict[str, Edits]) -> None:
+        """Store the state, the step and these edits."""
+
+    def save_note(self, key: str, value: Any) -> None:
+        """Store one of the cell's notes."""
+
+    def accept(self, mail: Mail) -> bool:
+        """Store incoming mail. False if it was turned away."""
+        return True
+
+    def before_turn(self, mail: Mail) -> Awaitable[bool] | None:
+        """What to await before handling a mail. It gives false if the mail is dealt with."""
+        return None
+
+    def survived(self, mail: Mail) -> None:
+        """Note that a mail which is still open has not crashed the node."""
+
+    def step_cause(self) -> int:
+        """The id that stands for the next step, as a mail's id does for its turn."""
+        return self.cell.router.next_id()
+
+    def scrub(self) -> None:
+        """Remove every trace of deleted values and handled mail from storage."""

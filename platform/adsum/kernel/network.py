@@ -1,0 +1,52 @@
+"""What a node needs to know of the other nodes of its platform."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from adsum.kernel.errors import Refuse
+from adsum_ontologies.control import AgentInfo, NodeInfo
+
+if TYPE_CHECKING:
+    from adsum.kernel.cell import Cell
+
+
+def steward_of(node: str) -> str:
+    """The name of the agent that carries out the AMS's commands on a node."""
+    return f"node:{node}"
+
+
+class Network:
+    """This base is a platform with one node. A transport puts its own in `Node.network`."""
+
+    role = "main"
+
+    def others(self) -> list[NodeInfo]:
+        """The nodes besides this one."""
+        return []
+
+    def home_of(self, agent: str) -> str | None:
+        """The other node that has an agent."""
+        return None
+
+    def absent(self) -> Iterable[AgentInfo]:
+        """The agents of nodes that cannot be asked now."""
+        return ()
+
+    async def claim(self, agent: str) -> None:
+        """Reserve a name for an agent that is about to be created here, or raise `SpawnError`."""
+
+    def release(self, agent: str) -> None:
+        """Give up a claimed name that no agent came to have."""
+
+    async def check_move(self, cell: "Cell", node: str) -> None:
+        """Raise `Refuse` with the cause if an agent could not go to `node` now."""
+        raise Refuse(f"there is no node named {node!r}", code="unknown-node")
+
+    async def move(self, cell: "Cell", node: str) -> None:
+        """Move an agent between two of its turns. If this raises `Refuse`, it has stayed."""
+        await self.check_move(cell, node)
+
+    async def clone(self, cell: "Cell", name: str | None, node: str) -> str:
+        """Start a copy of an agent on another node, and return its name."""
+        await self.check_move(cell, node)
+        raise NotImplementedError

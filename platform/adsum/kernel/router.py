@@ -1,0 +1,286 @@
+"""Finds the receiver of each mail, and tells the sender when there is none."""
+
+import difflib
+import itertools
+import logging
+from collections.abc import Callable
+from typing import Any
+
+from adsum.acl import AID, Message
+from adsum.acl.content import ContentError, write_reply
+from adsum.acl.errors import MAX_SIZE
+from adsum.kernel.asking import Deadlines
+from adsum.kernel.clock import Clock
+from adsum.kernel.dead_letters import DeadLetter, DeadLetters
+from adsum.kernel.endpoint import Endpoint
+from adsum.kernel.errors import Failed
+from adsum.kernel.isolation import Isolation
+from adsum.kernel.mail import PROTOCOLS, Mail, Packed, Raw, asked_id, pack, unpack
+from adsum.kernel.scheduler import Scheduler
+from adsum.kernel.scope import BLOCKING
+from adsum.kernel.traffic import Traffic
+from adsum_ontologies import Concept
+from adsum_ontologies.common import Reason
+
+log = logging.getLogger("adsum")
+
+AMS = "ams"
+NOTICES = ("failure", "not-understood")
+"""The acts that are never answered automatically."""
+
+_SLICE = 0.002
+_STREAMS = 10_000
+_SUGGESTIONS = 2000
+
+Finder = Callable[[str], Endpoint | None]
+
+
+class Router:
+    """The only code that knows where a name lives.
+
+    `routes` has the names of this platform that this process knows a way to. For any other,
+    the `finders` are asked in turn: with a short name for this platform's agents, and with a
+    full `AID` for another platform's.
+    """
+
+    def __init__(self, platform: str, clock: Clock, *, encode: bool = False) -> None:
+        self.platform = platform
+        self.clock = clock
+        self.now = clock.time
+        self.scheduler = Scheduler(BLOCKING if clock.virtual else _SLICE)
+        self.time = self.scheduler.loop.time
+        self.deadlines = Deadlines(self.scheduler.loop)
+        self.pending = self.deadlines.pending
+        self.routes: dict[str, Endpoint] = {}
+        self.finders: list[Finder] = []
+        self.addresses: tuple[str, ...] = ()
+        """Where other platforms can reach this one."""
+        self.next_id: Callable[[], int] = itertools.count(1).__next__
+        self.traffic = Traffic()
+        self.dead_letters = DeadLetters()
+        isolation = Isolation()
+        self.shared = set[type]() if encode else isolation.shared
+        self.isolate: Callable[[Any], Any] = pack if encode else isolation
+
+    # Names
+
+    def aid(self, name: str) -> AID:
+        """The full identifier of a name as mail carries it."""
+        return AID.of(name) if "@" in name else AID(f"{name}@{self.platform}", self.addresses)
+
+    def short(self, to: Any) -> str:
+        """A name as mail carries it: without the platform, if that is this one."""
+        name = to if isinstance(to, str) else getattr(getattr(to, "_port", None), "name", None)
+        if not isinstance(name, str):
+            raise TypeError(f"expected an agent or its name, not {type(to).__name__}")
+        local, at, platform = name.partition("@")
+        return name if at and platform.lower() != self.platform.lower() else local
+
+    def find(self, name: str) -> Endpoint | None:
+        found = self.routes.get(name)
+        if found is None:
+            found = next(filter(None, (finder(name) for finder in self.finders)), None)
+        return found
+
+    def locate(self, mail: Mail) -> Endpoint:
+        """The endpoint for a mail that is being sent, or else an error for its sender."""
+        mail.to = self.short(mail.to)
+        target = self.find(mail.to)
+        if target is None:
+            raise self.reject(mail, self.unknown(mail.to))
+        return target
+
+    def unknown(self, name: str) -> Reason:
+        text = f"no agent is named {name!r}"
+        if "@" in name:
+            text = f"there is no way to reach the platform {AID(name).platform!r}"
+        else:
+            names = list(itertools.islice(self.routes, _SUGGESTIONS))
+            if close := difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.7):
+                text += f"; did you mean {close[0]!r}?"
+        return Reason(code="unknown-agent", text=text)
+
+    # Delivery
+
+    def new_mail(self, act: str, sender: str, to: str, content: Any) -> Mail:
+        return Mail(self.next_id(), act, sender, to, content, self.now())
+
+    def post(self, mail: Mail) -> None:
+        """Deliver now, room or not. Whatever goes wrong is told to the sender by mail."""
+        self.traffic.record(mail)
+        if mail.re is not None and mail.act != "cancel":
+            pending = self.pending.get(mail.re)
+            if pending is not None and pending.mail.sender == mail.to:
+                if pending.mail.to != mail.sender and not _speaks_for(mail, pending.mail.to):
+                    text = "only the agent that was asked can answer"
+                    self.bounce(mail, Reason(code="unauthorised", text=text))
+                elif mail.stamp is None or not self._repeated(mail):
+                    pending.deliver(mail)
+                return
+        target = self.find(mail.to)
+        if target is None:
+            self.bounce(mail, self.unknown(mail.to))
+        elif not target.local:
+            target.push(mail)
+        elif mail.stamp is not None and self._repeated(mail):
+            return
+        elif mail.act == "cancel":
+            if not target.cancel(mail):
+                target.push(mail)
+        elif mail.re is None:
+            target.push(mail)
+        else:
+            self._late(mail)
+
+    def _repeated(self, mail: Mail) -> bool:
+        target = self.routes.get(mail.to)
+        if target is None or mail.stamp is None:
+            return False
+        stream, position = mail.stamp
+        return not advance(target, stream, position)
+
+    def _late(self, reply: Mail) -> None:
+        if reply.act == "agree" or reply.replays is not None:
+            return  # a replayed ask can be answered twice
+        late = Reason(code="late-reply", text=f"{reply.to} is no longer waiting for this answer")
+        if reply.act == "propose":
+            self.post(self.answer(reply, "reject-proposal", late, reply.to))
+        elif reply.header and reply.header.protocol == PROTOCOLS["subscribe"]:
+            self.discard(reply, late)
+            cancel = self.new_mail("cancel", reply.to, reply.sender, None)
+            cancel.re = reply.re
+            self.post(cancel)
+        else:
+            self.bounce(reply, late)
+
+    def answer(self, question: Mail, act: str, value: Any, sender: str) -> Mail:
+        """The mail that answers `question`, in the question's language."""
+        if type(value) not in self.shared and type(question.content) is not Raw:
+            value = self.isolate(value)
+        reply = Mail(self.next_id(), act, sender, question.sender, value, self.now(), question.id)
+        if question.wants:
+            reply.re = question.id
+            if question.replays is not None:
+                reply.replays = ()
+        header = question.header
+        if header is not None:
+            if header.reply_to and not question.wants:
+                reply.to = self.short(header.reply_to[0])
+            reply.header = Message(
+                act,
+                language=header.language,
+                ontology=header.ontology,
+                protocol=header.protocol,
+                conversation_id=question.conversation,
+                in_reply_to=question.reply_with,
+            )
+            if type(question.content) is Raw:
+                reply.content = _in_language(question, act, value, header.language)
+                if type(value) is Reason and value.args and value.text:  # SL has room for one
+                    reply.header = reply.header.replace(user_defined={"reason": value.text})
+        return reply
+
+    def discard(self, mail: Mail, reason: Reason) -> None:
+        """Put a mail in the dead letters."""
+        letters = self.dead_letters
+        message = self.message_of(mail)
+        letters.add(DeadLetter(letters.total + 1, self.clock.now(), message, reason, mail))
+
+    def reject(self, mail: Mail, reason: Reason) -> Failed:
+        """Give up on a mail whose sender is still in the call, and can be told by an exception."""
+        self.discard(mail, reason)
+        return Failed(mail.to, reason)
+
+    def bounce(self, mail: Mail, reason: Reason) -> None:
+        """Give up on a mail, and have the AMS tell its sender."""
+        if mail.act in ("cancel", "agree") and mail.re is not None:
+            return  # the exchange that it belongs to is over
+        if mail.act in NOTICES and self.dead_letters.has(mail.cause):
+            return  # it only reports a dead letter
+        self.discard(mail, reason)
+        if mail.act not in NOTICES and (mail.wants or self.find(mail.sender)):
+            self.post(self.answer(mail, "failure", reason, AMS))
+
+    # Messages
+
+    def mail_of(self, message: Message, sender: str, to: str) -> Mail:
+        """One receiver's copy of a message. The sender is `sender`, whatever the message says."""
+        content = message.content
+        if isinstance(content, str | bytes):
+            size = len(content.encode() if isinstance(content, str) else content)
+            if size > MAX_SIZE:
+                raise ValueError(
+                    f"the content has {size:,} bytes and the limit is {MAX_SIZE:,};"
+                    " send more than that in a field of a Concept"
+                )
+            content = Raw(content)
+        elif type(content) not in self.shared:
+            content = self.isolate(content)
+        mail = self.new_mail(message.performative, sender, self.short(to), content)
+        mail.header = message.replace(sender=None, content=None)
+        if message.performative not in ("accept-proposal", "reject-proposal") or (
+            message.protocol == PROTOCOLS["propose"]
+        ):
+            mail.re = asked_id(message.in_reply_to)
+        return mail
+
+    def message_of(self, mail: Mail, content: Any = None) -> Message:
+        """A mail as ACL. Packed content that no loaded class can read becomes JSON text."""
+        header = mail.header or Message(mail.act)
+        language, ontology = header.language, header.ontology
+        if type(mail.content) is Raw:
+            content = mail.content.data
+        elif content is None:
+            content = mail.content
+        if type(content) is Packed:
+            ontology = ontology or content.ontology
+            try:
+                value = unpack(content)
+            except ContentError:
+                value = None
+            if isinstance(value, Concept):
+                content = value
+            else:
+                content, language = content.json.decode(), "json"
+        if isinstance(content, Concept):
+            ontology = ontology or content.__ontology__
+        return header.replace(
+            sender=self.aid(mail.sender),
+            receiver=header.receiver or self.aid(mail.to),
+            content=content,
+            language=language,
+            ontology=ontology,
+            protocol=header.protocol or (PROTOCOLS.get(mail.act) if mail.wants else None),
+            conversation_id=mail.conversation,
+            reply_with=mail.reply_with,
+            in_reply_to=header.in_reply_to if mail.re is None else f"ask-{mail.re:x}",
+        )
+
+
+def advance(target: Endpoint, stream: int, position: int) -> bool:
+    """Note how far a stream has come at `target`. False if it had come this far before."""
+    if target.marks is None:
+        target.marks = {}
+    marks = target.marks
+    before = marks.pop(stream, 0)
+    marks[stream] = max(before, position)
+    if len(marks) > _STREAMS:
+        del marks[next(iter(marks))]
+    return position > before
+
+
+def _speaks_for(reply: Mail, asked: str) -> bool:
+    """Whether this is a platform's AMS, reporting that it could not deliver to `asked`."""
+    home = asked.partition("@")[2]
+    return reply.act == "failure" and reply.sender in (AMS, f"{AMS}@{home}")
+
+
+def _in_language(question: Mail, act: str, value: Any, language: str | None) -> Raw | None:
+    asked = question.content.data if isinstance(question.content.data, str) else None
+    try:
+        text = write_reply(act, value, language, question=asked, question_act=question.act)
+    except ContentError:  # a language of the sender's own: only its own text can answer
+        if value is None:
+            return None
+        return Raw(value if isinstance(value, bytes) else str(value))
+    return None if text is None else Raw(text)

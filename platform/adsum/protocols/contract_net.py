@@ -1,0 +1,124 @@
+"""fipa-contract-net, from the initiator's side."""
+
+from collections.abc import AsyncIterator, Iterable
+from contextlib import ExitStack, asynccontextmanager
+from datetime import timedelta
+from typing import Any, Generic
+
+from typing_extensions import TypeVar
+
+from adsum.acl import Message
+from adsum.kernel.asking import TIMEOUT, OnProgress
+from adsum.kernel.errors import AskError, Failed
+from adsum.kernel.exchange import Exchange
+from adsum.kernel.speaker import Speaker, To
+from adsum.protocols.request import distinct_names
+from adsum_ontologies import Concept
+from adsum_ontologies.common import Reason
+
+Offer = TypeVar("Offer", default=Any)
+
+
+class Bid(Generic[Offer]):
+    """One agent's proposal."""
+
+    def __init__(
+        self, speaker: Speaker, bidder: str, offer: Offer, job: Concept, proposal: Message
+    ) -> None:
+        self.bidder = bidder
+        self.offer = offer
+        self.open = True
+        self._speaker = speaker
+        self._job = job
+        self._proposal = proposal
+
+    def _verdict(self, act: str, content: Concept | None) -> Message:
+        if not self.open:
+            raise RuntimeError(f"the bid of {self.bidder} has had its answer")
+        self.open = False
+        return self._proposal.reply(act, content, receiver=self.bidder)
+
+    async def accept(
+        self, *, timeout: float = TIMEOUT, on_progress: OnProgress | None = None
+    ) -> Any:
+        """Accept, and return the result of the job."""
+        act = "accept-proposal"
+        header = self._verdict(act, None)
+        ask = self._speaker._ask
+        return await ask(act, self.bidder, self._job, None, timeout, on_progress, header)
+
+    def reject(self) -> None:
+        port = self._speaker._port
+        verdict = self._verdict("reject-proposal", self._job)
+        mail = port.router.mail_of(verdict, port.name, self.bidder)
+        mail.guest = port.guest
+        port.router.post(mail)
+
+    def __repr__(self) -> str:
+        return f"Bid({self.bidder!r}, {self.offer!r})"
+
+
+class Bids(list[Bid[Offer]]):
+    """The proposals that came in time. `errors` says why each other agent made none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.errors: dict[str, AskError] = {}
+
+    def reject_open(self) -> None:
+        for bid in self:
+            if bid.open:
+                bid.reject()
+
+
+async def collect_bids(
+    speaker: Speaker, names: list[str], call: Message, within: float, offer: Any, bids: Bids[Any]
+) -> None:
+    """One round: send `call` to each name, and add the answers to `bids` until the deadline."""
+    call = call.replace(reply_by=Speaker.now(speaker) + timedelta(seconds=within))
+    with ExitStack() as stack:
+        exchanges: dict[str, Exchange] = {}
+        for name in names:
+            try:
+                opened = Speaker.converse(speaker, call.replace(receiver=name), timeout=within)
+                exchanges[name] = stack.enter_context(await opened)
+            except AskError as error:
+                bids.errors[name] = error
+        for name, exchange in exchanges.items():
+            try:
+                while (answer := await exchange.next()).act == "agree":
+                    pass
+                exchange.finish()
+                value = answer.value(offer)
+                if answer.act != "propose":
+                    text = f"answered the call with {answer.act}"
+                    raise Failed(name, Reason(code="unexpected-act", text=text))
+                bids.append(Bid(speaker, name, value, call.content, answer.message))
+            except AskError as error:
+                bids.errors[name] = error
+
+
+class ContractNet(Speaker):
+    @asynccontextmanager
+    async def call_for_proposals(
+        self,
+        agents: Iterable[To],
+        job: Concept,
+        *,
+        within: float = TIMEOUT,
+        offer: type[Offer] | None = None,
+    ) -> AsyncIterator[Bids[Offer]]:
+        """Collect proposals for a job until all have answered or `within` seconds have passed.
+
+        Leaving the block rejects the bids that were not accepted; so is any that comes late.
+        """
+        conversation = f"cfp-{self._port.router.next_id():x}"
+        call = Message(
+            "cfp", content=job, protocol="fipa-contract-net", conversation_id=conversation
+        )
+        bids = Bids[Offer]()
+        try:
+            await collect_bids(self, distinct_names(self, agents), call, within, offer or Any, bids)
+            yield bids
+        finally:
+            bids.reject_open()

@@ -1,0 +1,1 @@
+"""The agents that every platform has, and the handles through which others use them."""

@@ -1,0 +1,77 @@
+"""The DF's entries: indexed, leased and watched."""
+
+import asyncio
+from collections.abc import Callable, Hashable, Iterable
+from datetime import UTC
+from itertools import islice
+
+from adsum.kernel.router import Router
+from adsum.services.matching import keys, matches
+from adsum_ontologies import AID
+from adsum_ontologies.management import DFAgentDescription
+
+Entry = DFAgentDescription
+Watcher = Callable[[str, Entry | None, Entry | None], None]
+
+
+class Directory:
+    """Entries by the name that mail carries: short for this platform's agents."""
+
+    def __init__(self, router: Router) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.watchers: list[Watcher] = []
+        """Called with the name, the old entry and the new one."""
+        self._router = router
+        self._index: dict[Hashable, dict[str, None]] = {}
+        self._leases: dict[str, asyncio.TimerHandle] = {}
+
+    def put(self, name: str, entry: Entry | None) -> None:
+        """Add, replace or, with `None`, remove an entry."""
+        if lease := self._leases.pop(name, None):
+            lease.cancel()
+        if entry is not None and (lapses := entry.lease_time) is not None:
+            left = lapses.replace(tzinfo=lapses.tzinfo or UTC).timestamp() - self._router.now()
+            if left > 0:
+                loop = self._router.scheduler.loop
+                self._leases[name] = loop.call_later(left, self.put, name, None)
+            else:
+                entry = None
+        old = self.entries.pop(name, None)
+        if old is not None:
+            for key in set(_keys(old)):
+                del self._index[key][name]
+                if not self._index[key]:
+                    del self._index[key]
+        if entry is not None:
+            self.entries[name] = entry
+            for key in _keys(entry):
+                self._index.setdefault(key, {})[name] = None
+        if old != entry:
+            for watcher in self.watchers:
+                watcher(name, old, entry)
+
+    def search(self, template: Entry, limit: int | None = None) -> tuple[Entry, ...]:
+        """The matching entries, oldest first."""
+        template = self.qualified(template)
+        postings = sorted((self._index.get(key, {}) for key in _keys(template)), key=len)
+        names: Iterable[str] = postings[0] if postings else self.entries
+        for posting in postings[1:8]:
+            names = filter(posting.__contains__, names)
+        found = (entry for name in names if matches(template, entry := self.entries[name]))
+        return tuple(islice(found, limit))
+
+    def qualified(self, description: Entry) -> Entry:
+        """The description with a short name made a full one."""
+        name = description.name
+        if name is None or name.platform:
+            return description
+        full = AID(self._router.aid(name), name.addresses)
+        return description.model_copy(update={"name": full})
+
+    def close(self) -> None:
+        for lease in self._leases.values():
+            lease.cancel()
+
+
+def _keys(entry: Entry) -> Iterable[Hashable]:
+    return keys(entry) if entry.name is None else (entry.name.casefold(), *keys(entry))

@@ -1,0 +1,192 @@
+"""Carries out the life-cycle commands, on this node or through the node that has the agent."""
+
+import asyncio
+from typing import Any
+
+from adsum.acl.content import redact
+from adsum.kernel.cell import Cell
+from adsum.kernel.client import Inbox
+from adsum.kernel.errors import AskError, Fail, Refuse, Refused, SpawnError
+from adsum.kernel.marks import on
+from adsum.kernel.network import steward_of
+from adsum.kernel.router import AMS
+from adsum.kernel.settings import settings_from
+from adsum.services import reports
+from adsum.services.df import DF
+from adsum.services.management import Service
+from adsum_ontologies import Action
+from adsum_ontologies import control as c
+
+_MANY = 256
+_WAITING_SHOWN = 20
+_NODE_TIMEOUT = 5.0
+
+
+class Steward(Service):
+    """Carries out the AMS's commands on one node."""
+
+    def _allow(self, agent: str | None = None) -> None:
+        """Refuse a participant anything that is not about itself."""
+        if not self.sender_is_operator and agent != self._asker:
+            raise Refuse("this needs the operator's token", code="unauthorised")
+
+    async def _relay(self, node: str, action: Action[Any]) -> Any:
+        others = {other.name: other for other in self._port.node.network.others()}
+        if node not in others:
+            raise Refuse(f"there is no node named {node!r}", code="unknown-node")
+        if not others[node].online:
+            raise Refuse(f"node {node!r} is offline", code="node-offline")
+        try:
+            return await self.ask(steward_of(node), action)
+        except AskError as error:
+            decline = Refuse if isinstance(error, Refused) else Fail
+            raise decline(str(error.reason), code=error.reason.code) from None
+
+    @on.request(concurrent=_MANY)
+    async def command(
+        self, action: c.Suspend | c.Resume | c.WakeUp | c.Quit | c.Kill | c.Move | c.Clone
+    ) -> Any:
+        name = self._port.router.short(action.agent)
+        self._allow(None if isinstance(action, c.Move | c.Clone) else name)
+        if name in (AMS, DF) or name.startswith(steward_of("")):
+            raise Refuse(f"{name} is part of the platform", code="unauthorised")
+        return await self._about(name, action)
+
+    @on.request(concurrent=_MANY)
+    async def look(self, action: c.Describe | c.Inspect) -> Any:
+        if isinstance(action, c.Inspect):
+            self._allow()
+        return await self._about(self._port.router.short(action.agent), action)
+
+    async def _about(self, name: str, action: Action[Any]) -> Any:
+        node = self._port.node
+        if cell := node.cells.get(name):
+            return await self._carry_out(cell, action)
+        if (home := node.network.home_of(name)) and self.name == AMS:
+            return await self._relay(home, action)
+        if name in node.router.routes:
+            if isinstance(action, c.Describe):
+                return c.Manual(name=name, kind="client")
+            raise Refuse(f"{name} is a client, not an agent", code="not-an-agent")
+        raise Fail(node.router.unknown(name).text, code="not-registered")
+
+    async def _carry_out(self, cell: Cell, action: Action[Any]) -> Any:
+        node, supervisor = cell.node, cell.node.supervisor
+        match action:
+            case c.Suspend():
+                supervisor.pause(cell, "suspend")
+            case c.Resume():
+                supervisor.carry_on(cell, "resume")
+            case c.WakeUp():
+                supervisor.carry_on(cell, "wake-up")
+            case c.Quit() if cell.name == self._asker:
+                supervisor.end(cell, "quit", node.grace)
+            case c.Quit():
+                await supervisor.quit(cell)
+            case c.Kill():
+                if ending := supervisor.end(cell, "destroy"):
+                    await asyncio.wait([ending])
+            case c.Move() if cell.name == self._asker:
+                await node.move_later(cell, action.node)
+            case c.Move() if action.node != node.name:
+                await node.network.move(cell, action.node)
+            case c.Clone():
+                return c.Spawned(name=await node.clone(cell, action.name, action.node))
+            case c.Describe():
+                return reports.manual(cell)
+            case c.Inspect():
+                waiting = cell.open_mail()[:_WAITING_SHOWN]
+                return c.Inspection(
+                    agent=reports.agent_info(cell),
+                    state=redact(cell.keeper.state) if cell.keeper else None,
+                    waiting=tuple(reports.mail_info(cell.router, mail) for mail in waiting),
+                )
+        return None
+
+    @on.request(concurrent=_MANY)
+    async def spawn(self, action: c.Spawn) -> Any:
+        self._allow()
+        node = self._port.node
+        if action.node not in (None, node.name):
+            return await self._relay(action.node or "", action)
+        kind = node.class_named(action.kind)
+        try:
+            settings = settings_from(kind, action.settings or {})
+            cell = await node.spawn(kind, action.name, action.state, settings)
+        except SpawnError as error:
+            raise Refuse(str(error), code="cannot-spawn") from None
+        return c.Spawned(name=node.router.aid(cell.name))
+
+    async def _from_others(self, action: Action[Any]) -> list[Any]:
+        """What the other nodes answer. Only the AMS asks them; a silent one is left out."""
+        others = self._port.node.network.others() if self.name == AMS else []
+        stewards = [steward_of(other.name) for other in others if other.online]
+        asked = (self.ask(steward, action, timeout=_NODE_TIMEOUT) for steward in stewards)
+        answers = await asyncio.gather(*asked, return_exceptions=True)
+        return [answer for answer in answers if not isinstance(answer, BaseException)]
+
+    @on.request(concurrent=_MANY)
+    async def list_agents(self, action: c.ListAgents) -> c.Agents:
+        node = self._port.node
+        found = [
+            reports.agent_info(cell)
+            for name, cell in node.cells.items()
+            if name != steward_of(node.name) and (self.name == AMS or name not in (AMS, DF))
+        ]
+        found += [
+            c.AgentInfo(
+                name=name, kind="client", node=node.name, state="active", mailbox=len(inbox.box)
+            )
+            for name, inbox in node.router.routes.items()
+            if isinstance(inbox, Inbox) and inbox.listed
+        ]
+        for answer in await self._from_others(action):
+            found += answer.agents
+        if self.name == AMS:
+            found += node.network.absent()
+        if not self.sender_is_operator:
+            found = [info.model_copy(update={"last_error": None}) for info in found]
+        return c.Agents(agents=tuple(found))
+
+    @on.request
+    async def list_nodes(self, action: c.ListNodes) -> c.Nodes:
+        node = self._port.node
+        return c.Nodes(nodes=(node.info(), *node.network.others()))
+
+    @on.request(concurrent=_MANY)
+    async def list_dead_letters(self, action: c.ListDeadLetters) -> c.Letters:
+        self._allow()
+        router = self._port.router
+        letters = [
+            c.Letter(
+                number=letter.number,
+                node=self.node_name,
+                at=letter.at,
+                mail=reports.mail_info(router, letter.mail),
+                reason=letter.reason,
+            )
+            for letter in router.dead_letters
+        ]
+        total = router.dead_letters.total
+        for answer in await self._from_others(action):
+            letters += answer.letters
+            total += answer.total
+        return c.Letters(letters=tuple(sorted(letters, key=lambda letter: letter.at)), total=total)
+
+    @on.request(concurrent=_MANY)
+    async def resend(self, action: c.Resend) -> Any:
+        self._allow()
+        if action.node not in (None, self.node_name):
+            return await self._relay(action.node or "", action)
+        router = self._port.router
+        letter = next((one for one in router.dead_letters if one.number == action.number), None)
+        if letter is None:
+            raise Refuse(f"there is no dead letter {action.number}", code="unknown-letter")
+        old = letter.mail
+        if router.find(old.to) is None:
+            raise Fail(router.unknown(old.to).text, code="unknown-agent")
+        router.dead_letters.take(action.number)
+        mail = router.new_mail(old.act, old.sender, old.to, old.content)
+        mail.guest, mail.header, mail.cause = old.guest, old.header, old.id
+        router.post(mail)
+        return None
