@@ -181,7 +181,7 @@ def _handlers(method: Callable[..., Any], label: str, mark: Mark) -> Iterator[Ha
             raise TypeError(f"{label} must take a Concept, str, bytes or Message, not {kind}")
         result = bool if mark.act == "query-if" and typed else Any
         if typed and mark.act in ("request", "query-ref") and not streams:
-            result = result_type(kind)
+            result = result_type(typing.cast("type[Concept]", kind))
         yield Handler(
             act=mark.act,
             accepts=kind,
