@@ -195,6 +195,9 @@ def test_every_kind_of_field_round_trips(language, concept):
         ((Dog(), Cat()), tuple[Cat | Dog, ...]),
         ({"a b": Dog()}, dict[str, Cat | Dog]),
         ((), tuple[Cat, ...]),
+        (((1, b"\xff"),), tuple[tuple[int, bytes], ...]),
+        (((Dog(),),), tuple[tuple[Cat | Dog], ...]),
+        ([{"a": Dog()}], list[dict[str, Cat | Dog]]),
         (Record(b"\xff", "n"), Record),
         (Plain(pet=Dog()), Plain),
         (Kennel(Dog()), Kennel),
@@ -405,3 +408,8 @@ def test_a_secret_is_not_replaced_by_asterisks_in_silence():
 
     with pytest.raises(TypeError, match=r"Login\.password"):
         to_json(Login(password="s"))
+
+
+def test_a_flood_of_errors_is_counted_not_listed():
+    with pytest.raises(ContentError, match="30,000 values"):
+        from_json(to_json([1] * 30_000), list[str])

@@ -12,6 +12,7 @@ from adsum_ontologies.concept import TYPE_KEY, kebab
 
 HIDDEN = "[private]"
 _MOST_PROBLEMS = 3
+_TOO_MANY_TO_LIST = 20_000
 
 
 class ContentError(ValueError):
@@ -44,6 +45,8 @@ def frame_name(record: type) -> str:
 
 def explain(error: ValidationError, expected: Any) -> ContentError:
     """Pydantic's first complaint as a FIPA reason, with a few more of them in its text."""
+    if error.error_count() > _TOO_MANY_TO_LIST:
+        return unreadable(f"{error.error_count():,} values in the content have the wrong type")
     details = error.errors(include_url=False, include_context=False)[:100]
     if details[0]["type"] in ("json_invalid", "string_unicode"):
         return unreadable(f"the content cannot be read: {details[0]['msg']}")

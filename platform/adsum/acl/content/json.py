@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from functools import partial
+from itertools import chain
 from typing import Any, NewType
 
 import pydantic_core
@@ -112,14 +113,24 @@ def _add_tags(value: Any, data: Any, wanted: bool) -> Any:
     )
 
 
+def _are_plain(values: Collection[Any]) -> bool:
+    """Whether these are scalars, or rows of scalars, which pydantic can write unaided."""
+    kinds = set(map(type, values))
+    if kinds == {dict}:
+        return _SCALARS.issuperset(map(type, chain.from_iterable(map(dict.values, values))))
+    if kinds <= {tuple, list}:
+        return _SCALARS.issuperset(map(type, chain.from_iterable(values)))
+    return kinds <= _SCALARS
+
+
 def _write_collection(items: Collection[object]) -> bytes:
-    if _SCALARS.issuperset(map(type, items)):
+    if _are_plain(items):
         return _plain(items)
     return b"[%b]" % b",".join(map(to_json, items))
 
 
 def _write_mapping(mapping: Mapping[object, object]) -> bytes:
-    if _SCALARS.issuperset(map(type, mapping.values())):
+    if _are_plain(mapping.values()):
         return _plain(dict(mapping))
     keys = pydantic_core.from_json(_plain(dict.fromkeys(mapping)))
     pairs = zip(map(_plain, keys), map(to_json, mapping.values()), strict=True)
