@@ -7,10 +7,21 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from adsum_miners.association.api import rules as rules
+    from adsum_miners.association.result import Recommendation as Recommendation
+    from adsum_miners.association.result import Rule as Rule
+    from adsum_miners.association.result import Rules as Rules
     from adsum_miners.baskets import Baskets as Baskets
+    from adsum_miners.classics.dic import DynamicCounter as DynamicCounter
+    from adsum_miners.classics.tolerant import fault_tolerant as fault_tolerant
     from adsum_miners.frequent.api import itemsets as itemsets
+    from adsum_miners.frequent.constraints import Limit as Limit
+    from adsum_miners.frequent.passes import Pass as Pass
     from adsum_miners.frequent.result import Itemset as Itemset
     from adsum_miners.frequent.result import Itemsets as Itemsets
+    from adsum_miners.frequent.taxonomy import LevelItemset as LevelItemset
+    from adsum_miners.frequent.taxonomy import LevelItemsets as LevelItemsets
+    from adsum_miners.frequent.taxonomy import multilevel as multilevel
     from adsum_miners.high_utility import UtilityItemset as UtilityItemset
     from adsum_miners.high_utility import UtilityItemsets as UtilityItemsets
     from adsum_miners.high_utility import utility as utility
@@ -32,6 +43,13 @@ if TYPE_CHECKING:
 
 # No module of this package may share a name with a function here: importing it would hide it.
 _EXPORTS = {
+    "association.api": ("rules",),
+    "association.result": ("Recommendation", "Rule", "Rules"),
+    "classics.dic": ("DynamicCounter",),
+    "classics.tolerant": ("fault_tolerant",),
+    "frequent.constraints": ("Limit",),
+    "frequent.passes": ("Pass",),
+    "frequent.taxonomy": ("LevelItemset", "LevelItemsets", "multilevel"),
     "baskets": ("Baskets",),
     "frequent.api": ("itemsets",),
     "frequent.result": ("Itemset", "Itemsets"),

@@ -1,14 +1,17 @@
 """Baskets in the encoded form that every miner accepts."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from itertools import chain, count, pairwise
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from itertools import pairwise
+from numbers import Real
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from adsum_miners.columns import gather, offsets_of
+from adsum_miners.encoding import encode_lists
 from adsum_miners.jit import Array, compiled, lean_kernel
+from adsum_miners.memory import row_limit, too_large
 from adsum_miners.running import SMALL
 
 
@@ -22,11 +25,28 @@ def is_missing(label: Any) -> bool:
         return True
 
 
+def _items_of(row: Any, number: int) -> list[Any]:
+    """The items of a basket that is not a plain list. A mapping gives quantities."""
+    if isinstance(row, Mapping):
+        return [
+            item
+            for item, held in row.items()
+            if not is_missing(held) and (float(held) > 0 if isinstance(held, Real) else held)
+        ]
+    if isinstance(row, Iterable) and not isinstance(row, str | bytes):
+        return list(row.tolist() if isinstance(row, np.ndarray) else row)
+    if is_missing(row):
+        return []
+    raise ValueError(f"basket {number} must be a list of items, not {row!r:.60}")
+
+
 @lean_kernel
 def _drop_repeats(offsets: Array, codes: Array, seen: Array, starts: Array, kept: Array) -> int:
     size = 0
     for basket in range(len(offsets) - 1):
-        for code in codes[offsets[basket] : offsets[basket + 1]]:
+        row = codes[offsets[basket] : offsets[basket + 1]]
+        for position in range(len(row)):
+            code = row[position]
             if code >= 0 and seen[code] != basket:
                 seen[code] = basket
                 kept[size] = code
@@ -70,11 +90,16 @@ class Baskets:
     @classmethod
     def from_lists(cls, rows: Iterable[Iterable[Hashable]]) -> "Baskets":
         """Encode an iterable of baskets. Missing values are skipped and repeats count once."""
-        rows = rows if isinstance(rows, list) else list(rows)
-        code_of: dict[Hashable, int] = defaultdict(count().__next__)
-        offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))  # type: ignore[arg-type]
-        codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.int32)
-        return cls.from_codes(offsets, codes, list(code_of))
+        if isinstance(rows, str | bytes | PathLike):
+            raise ValueError("baskets must be data, not a file's name: read it with read_baskets")
+        if not isinstance(rows, Iterable):
+            raise ValueError(f"baskets must be lists, a frame or a matrix, not {rows!r}")
+        if isinstance(rows, Mapping):
+            rows = rows.values()
+        listed: list[Any] = rows if isinstance(rows, list) else list(rows)
+        if not set(map(type, listed)) <= {list, tuple, set, frozenset}:
+            listed = [_items_of(row, number) for number, row in enumerate(listed, 1)]
+        return cls.from_codes(*encode_lists(listed))
 
     @classmethod
     def from_codes(cls, offsets: Array, codes: Array, labels: Sequence[Hashable]) -> "Baskets":
@@ -82,8 +107,8 @@ class Baskets:
         raw = cls(offsets, codes, labels)
         if len(raw.codes) and not -1 <= raw.codes.min() <= raw.codes.max() < len(labels):
             raise ValueError(f"item codes must lie between -1 and {len(labels) - 1}")
-        present = ~np.fromiter(map(is_missing, labels), bool, len(labels))
-        if not present.all():
+        if set(map(type, labels)) != {int} and any(map(is_missing, labels)):
+            present = ~np.fromiter(map(is_missing, labels), bool, len(labels))
             raw.codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[raw.codes]
             labels = [label for label, keep in zip(labels, present, strict=True) if keep]
         starts, kept = np.zeros_like(raw.offsets), np.empty(len(raw.codes), np.int32)
@@ -128,6 +153,30 @@ class Baskets:
         """These baskets, in this order."""
         offsets, positions = gather(self.offsets, rows)
         return Baskets(offsets, self.codes[positions], self.labels)
+
+    def keep(self, wanted: Array) -> "Baskets":
+        """The same baskets with only the entries of `codes` where `wanted` is true."""
+        return Baskets(offsets_of(wanted)[self.offsets], self.codes[wanted], self.labels)
+
+    def recode(self, codes: Array) -> "Baskets":
+        """The same baskets with only these items, numbered in this order and sorted."""
+        number = np.full(len(self.labels), -1, np.int32)
+        number[codes] = np.arange(len(codes))
+        labels = [self.labels[code] for code in codes.tolist()]
+        renumbered = number[self.codes]
+        kept = Baskets(self.offsets, renumbered, labels).keep(renumbered >= 0)
+        keys = np.sort(kept.owners().astype(np.int64) << 32 | kept.codes)
+        return Baskets(kept.offsets, keys.astype(np.int32), labels)
+
+    def covers(self) -> Array:
+        """For each item, a row of int64 words with a bit set for each basket that holds it."""
+        words = (len(self) + 63) // 64
+        if len(self.labels) > (limit := row_limit(8 * words + 1)):
+            raise too_large(limit, "items' bit sets", "raise the threshold")
+        owners = self.owners().astype(np.int64)
+        covers = np.zeros(len(self.labels) * words, np.int64)
+        np.add.at(covers, self.codes * np.int64(words) + (owners >> 6), 1 << (owners & 63))
+        return covers.reshape(len(self.labels), words)
 
     def tolist(self) -> list[list[Any]]:
         """The baskets as lists of labels."""

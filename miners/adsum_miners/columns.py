@@ -1,5 +1,7 @@
 """Columns of a result that hold a pattern in each row, as flat arrays of item codes."""
 
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
 from numbers import Real
@@ -11,6 +13,8 @@ from adsum_miners.jit import Array
 
 if TYPE_CHECKING:
     import polars as pl
+
+BATCH = 1 << 15  # rows that are unpacked at a time
 
 
 class Column(Protocol):
@@ -86,6 +90,35 @@ def list_series(values: "pl.Series", offsets: Array) -> "pl.Series":
     return lists.to_series()
 
 
+def _ranks(patterns: "ItemLists | Packed") -> tuple[Array, Array]:
+    """The codes in use, in the order of their labels, and each code's position among them."""
+    present = patterns.used()
+    present = present[label_order([patterns.labels[code] for code in present.tolist()])]
+    ranks = np.zeros(len(patterns.labels), np.int32)
+    ranks[present] = np.arange(len(present))
+    return present, ranks
+
+
+def _pattern_order(patterns: "ItemLists | Packed") -> Array:
+    """Shorter rows first, then by their labels. Rows are unpacked a batch at a time."""
+    present, ranks = _ranks(patterns)
+    bits = max(1, len(present).bit_length())
+    step = 63 // bits
+    found: dict[int, list[Array]] = defaultdict(list)
+    for start in range(0, len(patterns), BATCH):
+        batch = patterns.take(np.arange(start, min(start + BATCH, len(patterns)))).flat()
+        for rows, positions in batch.by_length():
+            matrix = np.sort(ranks[batch.codes[positions]], axis=1)
+            blocks = (matrix[:, at : at + step] for at in range(0, matrix.shape[1], step))
+            keys = [block @ (1 << bits * np.arange(block.shape[1])[::-1]) for block in blocks]
+            found[matrix.shape[1]].append(np.stack([rows + start, *reversed(keys)]))
+    parts = [np.empty(0, np.int64)]
+    for length in sorted(found):
+        table = np.concatenate(found.pop(length), axis=1)
+        parts.append(table[0, np.lexsort(table[1:])] if length else table[0])
+    return np.concatenate(parts)
+
+
 class ItemLists:
     """A set of items in each row: row `i` is `codes[offsets[i]:offsets[i + 1]]`.
 
@@ -121,31 +154,25 @@ class ItemLists:
             rows = np.flatnonzero(lengths == length)
             yield rows, self.offsets[rows, None] + np.arange(length)
 
-    def sorted(self) -> "ItemLists":
-        """The same rows over only the labels in use, with labels and each row's codes ascending."""
+    def flat(self) -> "ItemLists":
+        return self
+
+    def used(self) -> Array:
+        """The codes that occur in some row."""
         used = np.zeros(len(self.labels), bool)
         used[self.codes] = True
-        present = np.flatnonzero(used)
-        present = present[label_order([self.labels[code] for code in present.tolist()])]
-        recode = np.zeros(len(self.labels), np.int32)
-        recode[present] = np.arange(len(present))
+        return np.flatnonzero(used)
+
+    def sorted(self) -> "ItemLists":
+        """The same rows over only the labels in use, with labels and each row's codes ascending."""
+        present, recode = _ranks(self)
         codes = recode[self.codes]
         for _, positions in self.by_length():
             codes[positions] = np.sort(codes[positions], axis=1)
         return ItemLists(self.offsets, codes, [self.labels[code] for code in present.tolist()])
 
     def order(self) -> Array:
-        """Shorter rows first, then by their labels."""
-        tidy = self.sorted()
-        bits = max(1, len(tidy.labels).bit_length())
-        step = 63 // bits
-        parts = [np.empty(0, np.int64)]
-        for rows, positions in tidy.by_length():
-            matrix = tidy.codes[positions]
-            blocks = (matrix[:, at : at + step] for at in range(0, matrix.shape[1], step))
-            keys = [block @ (1 << bits * np.arange(block.shape[1])[::-1]) for block in blocks]
-            parts.append(rows[np.lexsort(keys[::-1])] if keys else rows)
-        return np.concatenate(parts)
+        return _pattern_order(self)
 
     def tolist(self) -> list[tuple[Any, ...]]:
         tidy = self.sorted()
@@ -156,3 +183,92 @@ class ItemLists:
         tidy = self.sorted()
         values = label_series(tidy.labels or self.labels[:1]).gather(tidy.codes)
         return list_series(values, self.offsets)
+
+
+class Packed(ABC):
+    """A column of item sets in a form smaller than `ItemLists`, unpacked when it is read."""
+
+    labels: Sequence[Hashable]
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def take(self, rows: Array) -> "Packed":
+        """These rows, in this order."""
+
+    @abstractmethod
+    def flat(self) -> ItemLists:
+        """The rows, unpacked."""
+
+    def used(self) -> Array:
+        """The codes that occur in some row, and perhaps others."""
+        return self.flat().used() if len(self) < len(self.labels) else np.arange(len(self.labels))
+
+    def order(self) -> Array:
+        return _pattern_order(self)
+
+    def tolist(self) -> list[tuple[Any, ...]]:
+        return self.flat().tolist()
+
+    def to_polars(self) -> "pl.Series":
+        return self.flat().to_polars()
+
+
+class ItemTree(Packed):
+    """Item sets that share prefixes: node `i` is `codes[i]` added to node `parents[i]`.
+
+    A parent comes before its children, and -1 is the empty set. The rows are the chosen `nodes`,
+    or else every node.
+    """
+
+    def __init__(
+        self, parents: Array, codes: Array, labels: Sequence[Hashable], nodes: Array | None = None
+    ) -> None:
+        self.parents = parents
+        self.codes = codes
+        self.labels = labels
+        self._nodes = nodes
+
+    @classmethod
+    def of(cls, lists: ItemLists) -> "ItemTree":
+        """Each row, which must not be empty, as a chain of its own."""
+        parents = np.arange(-1, len(lists.codes) - 1, dtype=np.int32)
+        parents[lists.offsets[:-1]] = -1
+        return cls(parents, lists.codes.astype(np.int32), lists.labels, lists.offsets[1:] - 1)
+
+    @property
+    def nodes(self) -> Array:
+        return np.arange(len(self.codes)) if self._nodes is None else self._nodes
+
+    def __len__(self) -> int:
+        return len(self.codes if self._nodes is None else self._nodes)
+
+    def take(self, rows: Array) -> "ItemTree":
+        nodes = rows if self._nodes is None else self._nodes[rows]
+        return ItemTree(self.parents, self.codes, self.labels, nodes.astype(np.int64, copy=False))
+
+    def count_marked(self, marks: Array) -> Array:
+        """For each row, how many of its items are marked. Each round doubles a node's reach."""
+        totals = np.append(marks[self.codes], False).astype(np.int32)
+        ancestors = np.append(self.parents, -1)
+        while ancestors.max() >= 0:
+            totals += totals[ancestors]
+            ancestors = ancestors[ancestors]
+        return totals[self.nodes]
+
+    def flat(self) -> ItemLists:
+        nodes, rows = self.nodes, np.arange(len(self))
+        lengths = np.zeros(len(self), np.int64)
+        levels = []
+        while len(nodes):
+            levels.append((rows, self.codes[nodes]))
+            nodes = self.parents[nodes]
+            if not (inner := nodes >= 0).all():
+                lengths[rows[~inner]] = len(levels)
+                nodes, rows = nodes[inner], rows[inner]
+        offsets = offsets_of(lengths)
+        codes = np.empty(offsets[-1], np.int32)
+        for depth, (rows, level) in enumerate(levels):
+            codes[offsets[rows] + depth] = level
+        return ItemLists(offsets, codes, self.labels)

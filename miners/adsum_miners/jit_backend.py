@@ -73,7 +73,8 @@ def compile_kernel(function: Callable[..., Any], kernels: Kernels) -> Any:
     """A Numba dispatcher for `function`, which may call any of `kernels`."""
     reachable = _reachable(function, kernels)
     for callee in set(reachable) - _registered:
-        register_jitable(error_model="numpy", **{"_nrt": True, **kernels[callee]})(callee)
+        lean = "_nrt" in kernels[callee]
+        register_jitable(error_model="numpy", _nrt=not lean, forceinline=lean)(callee)
         _registered.add(callee)
 
     # Numba's cache watches one file. The checksum in the name covers the callees' files too.

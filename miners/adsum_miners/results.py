@@ -22,7 +22,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
 
 import numpy as np
 
-from adsum_miners.columns import Column
+from adsum_miners.columns import BATCH, Column, Packed
 from adsum_miners.jit import Array
 
 if TYPE_CHECKING:
@@ -30,8 +30,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 Row = TypeVar("Row")
-
-_BATCH = 1 << 15
 
 
 def _plain(value: Any) -> Any:
@@ -65,11 +63,16 @@ class Result(Sequence[Row]):
         """A column in stored order. Override it to derive columns that are not stored."""
         return self._columns[name]
 
-    def _rank(self, rows: Array) -> Array:
-        """These stored rows, best first."""
+    def _ties(self, rows: Array) -> Array:
+        """These stored rows, in the order that they take when they rank alike."""
         for column in reversed(self._columns.values()):
             if not isinstance(column, np.ndarray):
                 rows = rows[column.take(rows).order()]
+        return rows
+
+    def _rank(self, rows: Array) -> Array:
+        """These stored rows, best first."""
+        rows = self._ties(rows)
         return rows[np.argsort(-self._stored(self.rank_by)[rows], kind="stable")]
 
     def _best(self, count: int) -> Array:
@@ -96,7 +99,8 @@ class Result(Sequence[Row]):
             raise ValueError(f"no column {name!r}: there are {', '.join(self.fields)}")
         if name == self.rank_by and not self._ranked:
             return np.sort(self._stored(name))[::-1]
-        return self._stored(name).take(self._best(len(self)))
+        column = self._stored(name).take(self._best(len(self)))
+        return column.flat() if isinstance(column, Packed) else column
 
     @overload
     def __getitem__(self, index: int) -> Row: ...
@@ -116,8 +120,8 @@ class Result(Sequence[Row]):
 
     def __iter__(self) -> Iterator[Row]:
         order = self._best(len(self))
-        for start in range(0, len(order), _BATCH):
-            part = self._take(order[start : start + _BATCH])
+        for start in range(0, len(order), BATCH):
+            part = self._take(order[start : start + BATCH])
             yield from map(type(self).row, *(part._stored(name).tolist() for name in self.fields))
 
     def dicts(self) -> Iterator[dict[str, Any]]:

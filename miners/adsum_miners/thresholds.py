@@ -1,6 +1,7 @@
 """Thresholds, turned into exact counts, with the same errors from every miner."""
 
 import math
+from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
 from numbers import Real
@@ -45,3 +46,11 @@ def least_count(
     support = share("min_support", min_support)
     count = max(1, math.floor(support * total))
     return count + 1 if total and count / total < support else count
+
+
+def one_of(name: str, value: str, choices: Sequence[str]) -> str:
+    """Check that `value` is among `choices`, in any letter case and with `_` for `-`."""
+    spelled = str(value).lower().replace("_", "-")
+    if spelled not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return spelled

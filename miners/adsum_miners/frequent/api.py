@@ -1,14 +1,25 @@
 """The `itemsets` function."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
-import numpy as np
-
 from adsum_miners.baskets import Baskets
-from adsum_miners.columns import ItemLists
+from adsum_miners.frequent.constraints import Constraints, Limit
+from adsum_miners.frequent.engine import Engine
 from adsum_miners.frequent.result import Itemsets
-from adsum_miners.running import Progress, Ticker
-from adsum_miners.thresholds import least_count
+from adsum_miners.frequent.top import most_frequent
+from adsum_miners.memory import row_limit, too_large
+from adsum_miners.running import Progress, Run, execute
+from adsum_miners.thresholds import least_count, one_of, whole
+
+ALGORITHMS = ("auto", "apriori", "apriori-tid", "apriori-hybrid", "dhp", "dic")
+KINDS = ("all", "closed", "maximal")
+
+ROW_BYTES = 96  # an itemset's node, and what ranking it takes
+ADVICE = (
+    "raise the threshold, or ask for closed or maximal itemsets, the top N, or a length limit"
+    " (kind=, top=, max_length=)"
+)
 
 
 def itemsets(
@@ -17,29 +28,67 @@ def itemsets(
     *,
     min_count: int | None = None,
     algorithm: str = "auto",
+    kind: str = "all",
+    min_length: int = 1,
+    max_length: int | None = None,
+    top: int | None = None,
+    required: Iterable[Hashable] = (),
+    excluded: Iterable[Hashable] = (),
+    limits: Limit | Iterable[Limit] = (),
+    scan_reduction: bool | None = None,
+    buckets: int | None = None,
+    block: int | None = None,
     basket: str | None = None,
     item: str | None = None,
     progress: Progress | None = None,
 ) -> Itemsets:
-    """The itemsets that at least `min_count` baskets, or a share `min_support` of them, hold."""
-    if algorithm != "auto":
-        raise ValueError(f"no algorithm {algorithm!r}")
+    """The itemsets that at least `min_count` baskets, or a share `min_support` of them, hold.
+
+    `baskets` is anything that `Baskets.of` takes, with `basket` and `item` naming its columns.
+    `kind` is "all", "closed" (no superset has the same count) or "maximal" (no superset is
+    frequent). `top` keeps the most frequent, and needs no threshold.
+
+    Each itemset holds all the `required` items and meets the lengths and `limits`. `excluded` items
+    are taken out of the baskets before anything else.
+
+    `algorithm` is one of `ALGORITHMS`. Three classics take an option: `scan_reduction` for apriori
+    (always, never, or by default where it pays), the number of `buckets` for dhp, and the baskets
+    in a `block` for dic.
+    """
+    algorithm, kind = one_of("algorithm", algorithm, ALGORITHMS), one_of("kind", kind, KINDS)
+    constraints = Constraints(min_length, max_length, required, excluded, limits)
+    wanted = None if top is None else whole("top", top)
+    for name, value, owner in (
+        ("scan_reduction", scan_reduction, "apriori"),
+        ("buckets", buckets, "dhp"),
+        ("block", block, "dic"),
+    ):
+        if value is not None and algorithm != owner:
+            raise ValueError(f"{name} is an option of the algorithm {owner}, not of {algorithm}")
+    buckets = None if buckets is None else whole("buckets", buckets)
+    block = None if block is None else whole("block", block)
     data = Baskets.of(baskets, basket=basket, item=item)
-    least = least_count(len(data), min_support, min_count)
-    tick, owners = Ticker(progress), data.owners()
-    covers = [
-        (code, int.from_bytes(np.packbits(np.bincount(owners[data.codes == code])), "little"))
-        for code in np.flatnonzero(data.item_counts() >= least).tolist()
-    ]
-    rows: list[tuple[int, ...]] = []
-    counts: list[int] = []
-    stack: list[tuple[tuple[int, ...], list[tuple[int, int]]]] = [((), covers)]
-    while stack:
-        prefix, covers = stack.pop()
-        for position, (code, cover) in enumerate(covers):
-            tick(len(rows))
-            rows.append((*prefix, code))
-            counts.append(cover.bit_count())
-            joined = ((other, cover & theirs) for other, theirs in covers[:position])
-            stack.append((rows[-1], [pair for pair in joined if pair[1].bit_count() >= least]))
-    return Itemsets(ItemLists.of(rows, data.labels), np.array(counts, np.int64), len(data))
+    default = 1 if wanted and algorithm == "auto" else None
+    least = least_count(len(data), min_support, min_count, default=default)
+    complete = kind == "all" and not wanted and constraints.keep_subsets()
+
+    def tuned(run: Run) -> Itemsets:
+        engine = Engine(run, constraints.apply(data, least), kind)
+        limit = row_limit(ROW_BYTES)
+        if wanted and kind != "maximal":
+            found = most_frequent(engine, wanted, least, limit)
+        else:
+            found = engine.mine(least, limit)
+        if found is None:
+            raise too_large(limit, "itemsets", ADVICE)
+        return Itemsets(*found, len(data), complete=complete, origin=data)
+
+    def classic(run: Run) -> Itemsets:
+        from adsum_miners.classics.api import Options, mine
+
+        options = Options(scan_reduction, buckets, block)
+        found, passes = mine(run, constraints.apply(data, least), least, algorithm, kind, options)
+        return Itemsets(*found, len(data), complete=complete, origin=data, passes=passes)
+
+    result = execute(tuned if algorithm == "auto" else classic, size=data.size, progress=progress)
+    return result[:wanted] if wanted else result

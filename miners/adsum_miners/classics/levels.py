@@ -1,0 +1,67 @@
+"""The frequent itemsets that a level-wise algorithm has found so far."""
+
+import numpy as np
+
+from adsum_miners.baskets import Baskets
+from adsum_miners.classics.candidates import find_subsets
+from adsum_miners.columns import ItemTree, label_order
+from adsum_miners.frequent.passes import Pass
+from adsum_miners.jit import Array
+from adsum_miners.running import Run
+
+
+def in_label_order(baskets: Baskets) -> tuple[Baskets, Array]:
+    """Sorted baskets of the items that occur, numbered by label, and each one's previous code."""
+    codes = label_order(baskets.labels)
+    codes = codes[baskets.item_counts()[codes] > 0]
+    return baskets.recode(codes), codes
+
+
+def singles(items: int) -> Array:
+    """The level of all items."""
+    return np.arange(items, dtype=np.int32).reshape(-1, 1)
+
+
+class Levels:
+    """Levels of frequent itemsets from length 1 up, their counts, and a record of the passes."""
+
+    def __init__(self, baskets: Baskets, least: int, max_length: int) -> None:
+        self.labels, self.least, self.max_length = baskets.labels, least, max_length
+        self.rows: list[Array] = []
+        self.counts: list[Array] = []
+        self.passes: list[Pass] = []
+
+    def add(self, candidates: Array, counts: Array, scans: float, note: str = "") -> Array:
+        """Keep the frequent candidates as the next level, and say which they are."""
+        kept: Array = counts >= self.least
+        self.rows.append(candidates[kept])
+        self.counts.append(counts[kept])
+        self.passes.append(Pass.of(candidates, kept, self.labels, scans, note))
+        return kept
+
+    def add_items(self, baskets: Baskets, note: str = "") -> Baskets:
+        """Make the first pass, and give the baskets without the items that are not frequent."""
+        kept = self.add(singles(len(baskets.labels)), baskets.item_counts(), 1, note)
+        return baskets.keep(kept[baskets.codes])
+
+    def may_grow(self) -> bool:
+        """Whether there can be a next level."""
+        return len(self.rows[-1]) > len(self.rows) < self.max_length
+
+    def tree(self, run: Run, kind: str = "all") -> tuple[ItemTree, Array, Array]:
+        """Every itemset as a node, its count, and whether it is of the `kind` asked for."""
+        parents = [np.full(len(self.rows[0]), -1, np.int32)]
+        wanted = [np.ones(len(level), bool) for level in self.rows]
+        start = 0
+        for shorter, level in enumerate(self.rows[1:]):
+            subsets = find_subsets(run, self.rows[shorter], level)
+            parents.append(subsets[:, -1] + start)
+            start += len(self.rows[shorter])
+            if kind == "maximal":
+                wanted[shorter][subsets] = False
+            elif kind == "closed":
+                same = self.counts[shorter][subsets] == self.counts[shorter + 1][:, None]
+                wanted[shorter][subsets[same]] = False
+        codes = np.concatenate([level[:, -1] for level in self.rows])
+        items = ItemTree(np.concatenate(parents), codes, self.labels)
+        return items, np.concatenate(self.counts).astype(np.int32), np.concatenate(wanted)
