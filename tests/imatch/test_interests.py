@@ -104,12 +104,12 @@ def test_compiled_scores_equal_plain_ones(monkeypatch):
     assert Matcher(people, items).scores() == pytest.approx(plain, abs=1e-4)
 
 
-@given(st.integers(1, 400), st.integers(1, 12), st.sampled_from([2, 10, 10_000]), st.floats(0, 1))
+@given(st.integers(1, 900), st.integers(1, 12), st.sampled_from([2, 10, 10_000]), st.floats(0, 1))
 def test_the_top_is_the_start_of_the_full_order(length, top, levels, filled):
     dice = np.random.default_rng(length)
-    values = dice.integers(levels, size=(length, 5)) * (dice.random((length, 5)) < filled)
+    values = dice.integers(levels, size=(5, length)) * (dice.random((5, length)) < filled)
     rows, _ = algebra.largest(values.astype(np.float32), top)
-    assert (rows == np.argsort(-values.T, kind="stable")[:, :top]).all()
+    assert (rows == np.argsort(-values, kind="stable")[:, :top]).all()
 
 
 def test_the_order_of_rows_changes_no_score():

@@ -10,16 +10,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from adsum_miners.jit import compiled, kernel
+from adsum_miners.jit import compiled, lean_kernel
 
 T = TypeVar("T")
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
+Cells = NDArray[np.uint32]
 
-BLOCK = 64
+BLOCK = 128
 """How many rows are scored at a time."""
-WORTH_COMPILING = 1_000_000_000
-"""The number of multiplications from which Numba repays its loading."""
+WORTH_COMPILING = 20_000_000
+"""The number of pairs from which Numba repays its loading."""
 
 
 def scaled(matrix: csr_array, factors: NDArray[Any]) -> csr_array:
@@ -53,36 +54,60 @@ def unit_length(matrix: csr_array) -> csr_array:
     return scaled(matrix, inverse(np.sqrt(squares(matrix))))
 
 
-def columns(matrix: csr_array, block: slice) -> Floats:
-    """Some rows, as the columns of a dense array."""
-    return np.asarray(matrix[block].T.toarray(order="C"))
-
-
-def product(sparse: csr_array, dense: Floats, large: bool) -> Floats:
-    """`sparse @ dense`. For a `large` job it is compiled, which is several times as fast."""
+def product(sparse: csr_array, other: csr_array | Floats, large: bool) -> Floats:
+    """`sparse @ other` as a dense array. For a `large` job it is compiled, and far faster."""
     if not large:
-        return np.asarray(sparse @ dense)
-    result = np.zeros((sparse.shape[0], dense.shape[1]), np.float32)
-    starts, cells = (part.astype(np.int32, copy=False) for part in (sparse.indptr, sparse.indices))
-    compiled(_add_product)(starts, cells, sparse.data, dense, result)
-    return result
+        result = sparse @ other
+        return np.asarray(result if isinstance(result, np.ndarray) else result.toarray())
+    total = np.zeros((sparse.shape[0], other.shape[1]), np.float32)
+    if isinstance(other, np.ndarray):
+        compiled(_add_dense_rows)(*_parts(sparse), np.ascontiguousarray(other), total)
+    else:
+        compiled(_add_sparse_rows)(*_parts(sparse), *_parts(other), total)
+    return total
 
 
-@kernel
-def _add_product(
-    starts: NDArray[np.int32], cells: NDArray[np.int32], data: Floats, dense: Floats, result: Floats
+def _parts(matrix: csr_array) -> tuple[Cells, Cells, Floats]:
+    """Unsigned indices spare the compiled code a test for negative ones."""
+    starts, cells = (
+        part.astype(np.int32, copy=False).view(np.uint32)
+        for part in (matrix.indptr, matrix.indices)
+    )
+    return starts, cells, matrix.data
+
+
+@lean_kernel
+def _add_sparse_rows(
+    starts: Cells,
+    cells: Cells,
+    data: Floats,
+    other_starts: Cells,
+    other_cells: Cells,
+    other_data: Floats,
+    result: Floats,
+) -> None:
+    for row in range(len(result)):
+        total = result[row]
+        for at in range(starts[row], starts[row + 1]):
+            weight, cell = data[at], cells[at]
+            for n in range(other_starts[cell], other_starts[cell + 1]):
+                total[other_cells[n]] += weight * other_data[n]
+
+
+@lean_kernel
+def _add_dense_rows(
+    starts: Cells, cells: Cells, data: Floats, dense: Floats, result: Floats
 ) -> None:
     width = dense.shape[1]
     for row in range(len(result)):
         total = result[row]
-        at, end = starts[row], starts[row + 1]
-        while at + 4 <= end:  # four rows at a time, to load and store the total less often
-            a, b = dense[cells[at]], dense[cells[at + 1]]
-            c, d = dense[cells[at + 2]], dense[cells[at + 3]]
-            wa, wb, wc, wd = data[at], data[at + 1], data[at + 2], data[at + 3]
+        at, end = int(starts[row]), int(starts[row + 1])
+        while at + 3 <= end:  # three rows at a time, to load and store the total less often
+            a, b, c = dense[cells[at]], dense[cells[at + 1]], dense[cells[at + 2]]
+            wa, wb, wc = data[at], data[at + 1], data[at + 2]
             for n in range(width):
-                total[n] += (wa * a[n] + wb * b[n]) + (wc * c[n] + wd * d[n])
-            at += 4
+                total[n] += wa * a[n] + wb * b[n] + wc * c[n]
+            at += 3
         for rest in range(at, end):
             a, wa = dense[cells[rest]], data[rest]
             for n in range(width):
@@ -90,25 +115,23 @@ def _add_product(
 
 
 def largest(values: Floats, count: int) -> tuple[Indices, Floats]:
-    """For each column, the rows of its largest values and those values; ties go to the first."""
-    length, width = values.shape
-    count = min(count, length)
-    if length < 16 * count or not count:
-        rows = np.argsort(-values.T, kind="stable")[:, :count]
+    """For each row, the columns of its largest values and those values; ties go to the first."""
+    height, length = values.shape
+    if length < 4 * count or not count:
+        columns = np.argsort(-values, kind="stable")[:, :count]
     else:
         # Each of the best `count` stretches holds a value this high, so few cells need sorting.
-        stretches = 4 * count
-        peaks = values[: length - length % stretches].reshape(-1, stretches, width).max(axis=0)
-        bar = np.sort(peaks, axis=0)[-count]
-        keep = values > bar
-        for short in np.flatnonzero((peaks > bar).sum(axis=0) < count - 1):
-            keep[np.flatnonzero(values[:, short] == bar[short])[:count], short] = True
-            bar[short] = np.inf
-        row, column = np.divmod(np.flatnonzero(keep | (values == bar)), width)
-        order = np.lexsort((-values[row, column], column))
-        firsts = np.searchsorted(column[order], np.arange(width))
-        rows = row[order[firsts[:, None] + np.arange(count)]]
-    return rows, np.take_along_axis(values.T, rows, axis=1)
+        peaks, stretches = values, 4 * count
+        if length > 16 * stretches:
+            peaks = values[:, : length - length % stretches].reshape(height, stretches, -1).max(2)
+        bar = np.partition(peaks, -count)[:, -count, None]
+        keep = values >= bar
+        for tied in np.flatnonzero((peaks == bar).sum(axis=1) > 1):
+            keep[tied, np.flatnonzero(values[tied] == bar[tied])[count:]] = False
+        row, column = np.divmod(np.flatnonzero(keep), length)
+        order = np.lexsort((-values[row, column], row))
+        columns = column[order[np.searchsorted(row, np.arange(height))[:, None] + np.arange(count)]]
+    return columns, np.take_along_axis(values, columns, axis=1)
 
 
 def in_blocks(work: Callable[[slice], T], length: int) -> Iterator[T]:

@@ -23,11 +23,11 @@ class Embeddings:
         self._items = _unit(corpus.owners.items @ self._texts)
 
     def scores(self, block: slice) -> Floats:
-        """A column for each person of the block, with a row for each item."""
+        """A row for each person of the block, with a column for each item."""
         people = self._people[block]
         cosines = np.maximum(self._texts[people.indices] @ self._items.T, 0)
         own = np.split(cosines, people.indptr[1:-1])
-        return np.stack([np.sort(rows, axis=0)[-CLOSEST:].mean(axis=0) for rows in own], axis=1)
+        return np.stack([np.sort(rows, axis=0)[-CLOSEST:].mean(axis=0) for rows in own])
 
 
 def embed(texts: Sequence[str], model: str) -> Floats:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import hstack
 
 from adsum_agents.imatch.interests import algebra
 from adsum_agents.imatch.interests.algebra import Floats, Indices
@@ -54,6 +54,7 @@ class Matcher:
             raise ValueError(f"there are no {'items' if people else 'people'} to match")
         self.people, self.items, self.method = list(people), list(items), Similarity(method)
         self._corpus = corpus = Corpus(_lists(people), _lists(items), topics or Topics.bundled())
+        self._large = len(people) * len(items) > algebra.WORTH_COMPILING
         self._expansion: Expansion | None = None
         self._embeddings = None
         if self.method is Similarity.KEYWORDS:
@@ -66,14 +67,15 @@ class Matcher:
             parts = self._blend()
         if self.method is Similarity.EMBEDDINGS:
             self._embeddings = Embeddings(corpus, model)
-        self._pack(parts)
+        self._wanted, offered = (hstack(side, format="csr") for side in zip(*parts, strict=True))
+        self._offered = offered.T.tocsr()
 
     def scores(self) -> Floats:
         """A row for each person, with a column for each item."""
         scores = np.empty((len(self.people), len(self.items)), np.float32)
 
         def fill(block: slice) -> None:
-            scores[block] = self._score(block).T
+            scores[block] = self._score(block)
 
         list(algebra.in_blocks(fill, len(self.people)))
         return scores
@@ -114,54 +116,26 @@ class Matcher:
 
     def _blend(self) -> list[Weights]:
         corpus = self._corpus
-        self._expansion = Expansion(corpus)
+        self._expansion = Expansion(corpus, self._large)
         by_word, by_topic = corpus.word_divergence, corpus.topic_divergence
         trust = TOPIC_DIVERGENCE_WEIGHT * corpus.topic_coverage
         return [
+            self._expansion.own,
             Weights(by_word.people * WORD_DIVERGENCE_WEIGHT, by_word.items),
             Weights(algebra.scaled(by_topic.people, trust), by_topic.items),
         ]
 
-    def _pack(self, parts: list[Weights]) -> None:
-        """Set the parts side by side, without the features that cannot add to any score."""
-        kept = [_common(part) for part in parts]
-        parts = [
-            Weights(part.people[:, keep], part.items[:, keep])
-            for part, keep in zip(parts, kept, strict=True)
-        ]
-        if expansion := self._expansion:
-            own, lent = expansion.own, _used(expansion.landmarks)
-            keep = np.concatenate([lent, np.setdiff1d(_common(own), lent)])
-            self._landmarks = expansion.landmarks[:, lent]
-            self._lenders = self._landmarks.T.tocsr()
-            expanded = Weights(own.people[:, keep], own.items[:, keep])
-            parts = [expansion.borrowed, expanded, *parts]
-        self._weights = Weights(*(hstack(side, format="csr") for side in zip(*parts, strict=True)))
-        self._large = self._weights.items.nnz * len(self.people) > algebra.WORTH_COMPILING
-
     def _score(self, block: slice) -> Floats:
-        """A column for each person of the block, with a row for each item."""
-        wanted = algebra.columns(self._weights.people, block)
+        """A row for each person of the block, with a column for each item."""
+        scores = algebra.product(self._wanted[block], self._offered, self._large)
         if self._expansion:
-            count, width = self._landmarks.shape
-            borrowed, words = wanted[:count], wanted[count : count + width]
-            words += algebra.product(self._lenders, borrowed, self._large)
-            borrowed[:] = algebra.product(self._landmarks, words, self._large)
-        scores = algebra.product(self._weights.items, wanted, self._large)
+            scores += self._expansion.borrowed_scores(block)
         if self._embeddings:
             scores = self._embeddings.scores(block) + np.float32(BLEND_BESIDE_EMBEDDINGS) * scores
         if self._each_other:
-            np.fill_diagonal(scores[block], -np.inf)
+            np.fill_diagonal(scores[:, block], -np.inf)
         return scores
 
 
 def _lists(texts: Texts) -> list[Sequence[str]]:
     return [[own] if isinstance(own, str) else own or [""] for own in texts.values()]
-
-
-def _common(weights: Weights) -> Indices:
-    return np.intersect1d(_used(weights.people), _used(weights.items), assume_unique=True)
-
-
-def _used(matrix: csr_array) -> Indices:
-    return np.flatnonzero(np.bincount(matrix.indices, minlength=1))

@@ -99,15 +99,12 @@ class Expansion:
     smaller than their sum.
     """
 
-    def __init__(self, corpus: Corpus) -> None:
+    def __init__(self, corpus: Corpus, large: bool) -> None:
         texts = corpus.tf_idf
-        self.landmarks: csr_array = texts[: max(256, LANDMARK_PAIRS // max(texts.shape[0], 1))]
-        self._words = np.unique(self.landmarks.indices)
-        self._large = self.landmarks.nnz * texts.shape[0] > algebra.WORTH_COMPILING
-        self._compact = self.landmarks[:, self._words]
-        self._gram = np.hstack(
-            list(algebra.in_blocks(lambda b: self._likeness(self._compact, b), self._count))
-        )
+        self.landmarks: csr_array = texts[: max(256, LANDMARK_PAIRS // texts.shape[0])]
+        self._large, self._count = large, self.landmarks.shape[0]
+        self._by_word = self.landmarks.T.tocsr()
+        self._gram = self._likeness(self.landmarks)
         borrowed, lengths = self._borrow(texts)
         own, lent = [], []
         for owners in corpus.owners:
@@ -117,23 +114,28 @@ class Expansion:
             own.append(algebra.scaled(parts[0], scale))
             lent.append(algebra.scaled(parts[1], scale))
         self.own, self.borrowed = Weights(*own), Weights(*lent)
+        self._items_likeness = algebra.product(self.landmarks, self.own.items.T.tocsr(), large)
 
-    @property
-    def _count(self) -> int:
-        return int(self.landmarks.shape[0])
+    def borrowed_scores(self, block: slice) -> Floats:
+        """What borrowing adds to the dot products of some people's and all items' `own` parts."""
+        borrowed = self.borrowed.people[block]
+        likeness = self._likeness(self.own.people[block])
+        likeness += algebra.product(borrowed, self._gram, self._large)
+        scores = algebra.product(borrowed, self._items_likeness, self._large)
+        scores += algebra.product(self.borrowed.items, likeness.T, self._large).T
+        return scores
 
-    def _likeness(self, compact: csr_array, block: slice) -> Floats:
-        return algebra.product(self._compact, algebra.columns(compact, block), self._large)
+    def _likeness(self, vectors: csr_array) -> Floats:
+        return algebra.product(vectors, self._by_word, self._large)
 
     def _borrow(self, texts: csr_array) -> tuple[csr_array, Floats]:
         """What each text borrows from each landmark, and its length with that."""
-        compact = texts[:, self._words]
         weight = NEIGHBOUR_WEIGHT * self._count / (self._count + FEW_TEXTS)
 
         def work(block: slice) -> tuple[algebra.Indices, Floats, Floats]:
-            likeness = self._likeness(compact, block)
+            likeness = self._likeness(texts[block])
             itself = np.arange(block.start, min(block.stop, self._count))
-            likeness[itself, itself - block.start] = 0
+            likeness[itself - block.start, itself] = 0
             nearest, cosines = algebra.largest(likeness, NEIGHBOURS)
             shares = weight * cosines / np.maximum(cosines.sum(axis=1, keepdims=True), 1)
             among = self._gram.ravel().take(nearest[:, :, None] * self._count + nearest[:, None, :])

@@ -68,6 +68,8 @@ def stem(word: str) -> str:
 
 def words(token: str) -> list[str]:
     """The words in a run of characters, without case or accents. Each ideograph is a word."""
+    if token.isascii() and token.isalnum():
+        return [] if token in STOP_WORDS else [token]
     if not token.isascii():
         plain = _LATIN_ACCENTS.sub("", unicodedata.normalize("NFKD", token.casefold()))
         spaced = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in plain)
