@@ -43,6 +43,7 @@ FORMS = {
     "old-mac": CLEAN.replace("\n", "\r"),
     "title": "Prices, March\n\n" + CLEAN,
     "padded-title": "Prices,,\n,,\n" + CLEAN + ",,\n\n",
+    "total": CLEAN + "Total,1237.25,\n",
     "trailing-separator": CLEAN.replace("\n", ",\n"),
     "german": "sep=;\nITEM;Price;Sold\ntea;2,5;31.01.2024\nmilk, whole;1.234,75 €;01.02.2024\n",
     "american": 'Item, Price, Sold\ntea, $2.50, 1/31/24\n"milk, whole", "1,234.75", 2/1/24\n',
@@ -123,6 +124,15 @@ def test_other_encodings_and_damaged_files_are_refused(monkeypatch):
     monkeypatch.setattr(source, "MAX_UNPACKED", 10)
     with pytest.raises(TableError, match="unpacks to more"):
         read_table(FORMS["gzip"])
+
+
+def test_a_last_row_that_is_only_called_total_stays(size):
+    assert len(read_table(b"brand,price\nAlpro,2\nDanone,3\nTotal,4\n")) == 3
+
+
+def test_a_late_byte_that_is_not_utf8_is_refused(size):
+    with pytest.raises(TableError, match="line 40002: not UTF-8"):
+        read_table(b"a,b\n" + b"1,2\n" * 40_000 + b"1,\xe9\n")
 
 
 def test_missing_values(size):

@@ -10,14 +10,14 @@ from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Final
 
 from .layout import HEAD_ROWS, Layout, find_layout
-from .source import TableError, decode, is_large
+from .source import TableError, decode, first_lines, is_large
 from .table import Column, Table
 
 if TYPE_CHECKING:
     import polars as pl
 
 SEPARATORS = "\t;,|"
-_HEAD_CHARACTERS = 1 << 17
+_HEAD_BYTES = 1 << 17
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
 
@@ -58,9 +58,8 @@ def _has_plain_quotes(text: str, separator: str) -> bool:
 def head_rows(text: str, separator: str) -> list[list[str]]:
     """The first non-empty rows, as far as this separator can make sense of them."""
     rows: list[list[str]] = []
-    end = text.find("\n", _HEAD_CHARACTERS)
     with suppress(TableError):
-        for _, row in islice(split_rows(text[:end] if end > 0 else text, separator, ""), HEAD_ROWS):
+        for _, row in islice(split_rows(text, separator, ""), HEAD_ROWS):
             rows.append(row)
     return rows
 
@@ -68,18 +67,18 @@ def head_rows(text: str, separator: str) -> list[list[str]]:
 def read_delimited(
     data: bytes, name: str, required: Sequence[Column], header: bool | None, separator: str | None
 ) -> Table:
-    text = decode(data, name)
+    head = first_lines(data, _HEAD_BYTES, name)
     layouts = {
-        candidate: find_layout(head_rows(text, candidate), required, header)
+        candidate: find_layout(head_rows(head, candidate), required, header)
         for candidate in separator or SEPARATORS
     }
     chosen = max(layouts, key=lambda candidate: layouts[candidate].fit)
     layout = layouts[chosen]
 
     def body() -> Iterator[tuple[int, list[str]]]:
-        return islice(split_rows(text, chosen, name), layout.skip, None)
+        return islice(split_rows(decode(data, name), chosen, name), layout.skip, None)
 
-    columns = _with_polars(data, text, chosen, layout) if is_large(data) else None
+    columns = _with_polars(data, head, chosen, layout) if layout.names and is_large(data) else None
     return Table(
         name,
         layout.names,
@@ -102,15 +101,15 @@ def _with_csv(body: Iterator[tuple[int, list[str]]], width: int, name: str) -> l
     return columns + [[""] * len(rows) for _ in range(width - len(columns))]
 
 
-def _with_polars(data: bytes, text: str, separator: str, layout: Layout) -> list[pl.Series] | None:
-    """The columns, or None for a file that Polars might read in another way."""
+def _with_polars(data: bytes, head: str, separator: str, layout: Layout) -> list[pl.Series] | None:
+    """The columns, not yet stripped, or None for a file that Polars might read in another way."""
     import polars as pl
 
     if b"\r" in data:
         data = data.replace(b"\r\n", b"\n")
     if separator == " " or b"\r" in data or not _quotes_are_regular(data, separator):
         return None
-    above = list(islice(split_rows(text[:_HEAD_CHARACTERS], separator, ""), layout.skip))
+    above = list(islice(split_rows(head, separator, ""), layout.skip))
     try:
         frame = pl.read_csv(
             data,
@@ -121,8 +120,10 @@ def _with_polars(data: bytes, text: str, separator: str, layout: Layout) -> list
         )
     except pl.exceptions.PolarsError:
         return None
-    frame = frame.select(pl.all().str.strip_chars().fill_null(""))
-    return frame.filter(pl.any_horizontal(pl.all() != "")).get_columns()
+    empty = pl.all().str.strip_chars().fill_null("") == ""
+    if frame[:, :1].select(empty).to_series().any():
+        frame = frame.filter(~pl.all_horizontal(empty))
+    return frame.get_columns()
 
 
 def _quotes_are_regular(data: bytes, separator: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 from typing import NamedTuple
 
 from .cells import is_number
@@ -35,7 +36,9 @@ def find_layout(rows: list[list[str]], required: Sequence[Column], header: bool 
         start = next((n for n, row in enumerate(rows) if not _is_title(row, width)), 0)
     first = rows[start]
     if header is None:
-        header = not any(map(is_number, first))
+        below = map(set, zip_longest(*rows[start + 1 :]))
+        recurring = sum(cell in column for cell, column in zip(first, below, strict=False))
+        header = not any(map(is_number, first)) and recurring * 2 <= len(first)
     size = max(_used(first), min(len(first), width))
     names = [(header and first[n]) or str(n + 1) for n in range(size)]
     regular = sum(len(row) == len(first) for row in rows[start:]) / len(rows)
@@ -48,4 +51,5 @@ def _used(row: list[str]) -> int:
 
 def _is_title(row: list[str], width: int) -> bool:
     filled = sum(map(bool, row))
-    return len(row) < width or (filled <= 2 and filled * 2 <= width) or row[0].startswith("# ")
+    sparse = filled <= 2 and filled * 2 <= width and (width > 2 or row[0] != "")
+    return len(row) < width or sparse or row[0].startswith("# ")

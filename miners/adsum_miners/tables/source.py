@@ -36,7 +36,7 @@ def _unpack(data: bytes, name: str) -> bytes:
     unpacked = io.BytesIO()
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while block := file.read(1 << 22):
+            while block := file.read(1 << 18):
                 unpacked.write(block)
                 if unpacked.tell() > MAX_UNPACKED:
                     raise TableError(f"{name} unpacks to more than {MAX_UNPACKED:,} bytes")
@@ -52,6 +52,17 @@ def decode(data: bytes, name: str) -> str:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise TableError(f"{name}, line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def check_text(data: bytes, name: str) -> None:
+    if not data.isascii():
+        decode(data, name)
+
+
+def first_lines(data: bytes, size: int, name: str) -> str:
+    """The text of the lines that start within `size` bytes."""
+    end = data.find(b"\n", size)
+    return decode(data[:end] if end > 0 else data, name)
 
 
 def is_binary_table(data: bytes) -> bool:

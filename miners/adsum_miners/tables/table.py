@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import json
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
-from itertools import chain
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from . import cells
@@ -14,11 +17,13 @@ from .source import TableError
 
 if TYPE_CHECKING:
     import polars as pl
+    from numpy.typing import NDArray
 
 T = TypeVar("T")
 Column: TypeAlias = str | tuple[str, ...]
 """A column's name, or its alternative names with the best first."""
 
+_TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _WORD_BREAKS = re.compile(r"[\s_-]+")
 
 
@@ -37,6 +42,8 @@ def locate(names: Sequence[str], column: Column) -> int | None:
 def as_text(value: object) -> str:
     if isinstance(value, str):
         return value.strip()
+    if hasattr(value, "to_list"):  # a list cell of a Polars column
+        value = value.to_list()
     if value is None or value != value:
         return ""
     if isinstance(value, float) and value.is_integer():
@@ -63,6 +70,17 @@ class Table:
         self._line_of = line_of
         self._separator = separator
 
+    @classmethod
+    def of(
+        cls,
+        records: Sequence[Mapping[str, Any]],
+        name: str,
+        line_of: Callable[[int], int] | None = None,
+    ) -> Table:
+        """From records in memory, which need not all have the same keys."""
+        names = list({key: None for record in records for key in record})
+        return cls(name, names, [[each.get(key) for each in records] for key in names], line_of)
+
     def __len__(self) -> int:
         return len(self._columns[0]) if self._columns else 0
 
@@ -88,7 +106,9 @@ class Table:
     def values(self, column: Column) -> list[Any]:
         """The cells as stored: text from CSV and xlsx, any value from JSON and Parquet."""
         stored = self._stored(column)
-        return stored if isinstance(stored, list) else stored.to_list()
+        if isinstance(stored, list):
+            return stored
+        return (self.series(column) if self._separator else stored).to_list()
 
     def text(self, column: Column) -> list[str]:
         """The cells without surrounding spaces; an empty one is ""."""
@@ -96,16 +116,31 @@ class Table:
         return values if self._separator else [as_text(value) for value in values]
 
     def series(self, column: Column) -> pl.Series:
-        """`text` as a Polars series, which a large table gives without copying."""
+        """`text` as a Polars series, which a large table gives without Python objects."""
         import polars as pl
 
         stored = self._stored(column)
-        if not isinstance(stored, list):
-            if self._separator:
-                return stored
-            if stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Categorical):
-                return stored.cast(pl.String).str.strip_chars().fill_null("")
+        if not isinstance(stored, list) and (
+            stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Categorical)
+        ):
+            return stored.cast(pl.String).str.strip_chars().fill_null("")
         return pl.Series(self.text(column), dtype=pl.String)
+
+    def head(self, rows: int) -> list[list[str]]:
+        """The first rows as text."""
+        columns = [map(as_text, stored[:rows]) for stored in self._columns]
+        return list(map(list, zip(*columns, strict=True)))
+
+    def distinct(self, column: Column) -> tuple[Sequence[int] | NDArray[Any], list[str]]:
+        """The column's different texts, after the position of each cell among them."""
+        if isinstance(self._stored(column), list):
+            position: dict[str, int] = defaultdict(count().__next__)
+            return list(map(position.__getitem__, self.text(column))), list(position)
+        import polars as pl
+
+        series = self.series(column)
+        texts = series.unique(maintain_order=True)
+        return series.cast(pl.Enum(texts)).to_physical().to_numpy(), texts.to_list()
 
     def records(self) -> list[dict[str, Any]]:
         """Each row's `values` by column name."""
@@ -148,6 +183,20 @@ class Table:
         texts = self.text(column)
         first = cells.day_comes_first(dict.fromkeys(texts)) if day_first is None else day_first
         return self._convert(column, texts, lambda t: cells.read_date(t, first, zone), required)
+
+    def without_total(self) -> Table:
+        """Without a last row that says "Total" and holds the sum of one of the columns."""
+        last = [as_text(stored[-1]) for stored in self._columns] if len(self) > 2 else []
+        if not any(_TOTAL.fullmatch(cell) for cell in last):
+            return self
+        above = [stored[:-1] for stored in self._columns]
+        rest = Table(self.name, self.names, above, self._line_of, self._separator)
+        for name in self.names:
+            with suppress(TableError):
+                *parts, total = self.numbers(name)
+                if total and math.isclose(sum(filter(None, parts)), total, abs_tol=0.005):
+                    return rest
+        return self
 
     def _stored(self, column: Column) -> list[Any] | pl.Series:
         return self._columns[self.names.index(self.find(column))]
