@@ -14,6 +14,10 @@ if TYPE_CHECKING:
     from adsum_miners.baskets import Baskets as Baskets
     from adsum_miners.classics.dic import DynamicCounter as DynamicCounter
     from adsum_miners.classics.tolerant import fault_tolerant as fault_tolerant
+    from adsum_miners.files import read_baskets as read_baskets
+    from adsum_miners.files import read_sequences as read_sequences
+    from adsum_miners.files import read_uncertain as read_uncertain
+    from adsum_miners.files import read_utility as read_utility
     from adsum_miners.frequent.api import itemsets as itemsets
     from adsum_miners.frequent.constraints import Limit as Limit
     from adsum_miners.frequent.passes import Pass as Pass
@@ -51,6 +55,7 @@ _EXPORTS = {
     "frequent.passes": ("Pass",),
     "frequent.taxonomy": ("LevelItemset", "LevelItemsets", "multilevel"),
     "baskets": ("Baskets",),
+    "files": ("read_baskets", "read_sequences", "read_uncertain", "read_utility"),
     "frequent.api": ("itemsets",),
     "frequent.result": ("Itemset", "Itemsets"),
     "memory": ("ResultTooLarge",),

@@ -1,0 +1,74 @@
+"""Tables of records to learn from, which often have no header."""
+
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+from adsum_miners.tables import Source, Table, TableError, load, read_table
+from adsum_miners.tables.cells import MISSING, is_number
+from adsum_miners.tables.table import locate
+
+from .opening import separator_of
+
+
+class Records:
+    """A table whose columns are numbers or text. Without a header they are `column1` and so on.
+
+    A column that `like` names in another letter case takes its spelling from there; columns
+    without a header take the names in `like` if there are as many.
+    """
+
+    def __init__(self, table: Table, like: Sequence[str] = ()) -> None:
+        if not len(table):
+            raise TableError(f"{table.name} holds no records")
+        self.table = table
+        if all(name == str(number) for number, name in enumerate(table.names, 1)):
+            numbered = [f"column{name}" for name in table.names]
+            self.names = list(like) if len(like) == len(numbered) else numbered
+        else:
+            places = [locate(like, name) for name in table.names]
+            self.names = [
+                n if at is None else like[at] for n, at in zip(table.names, places, strict=True)
+            ]
+
+    def find(self, column: str) -> str:
+        """The name of a column that is given by name or by its number from 1."""
+        position = locate(self.names, column)
+        if position is None and column.isdecimal() and 1 <= int(column) <= len(self.names):
+            position = int(column) - 1
+        if position is None:
+            known = ", ".join(map(repr, self.names[:30]))
+            raise TableError(f"{self.table.name} has no column {column!r}; its columns are {known}")
+        return self.names[position]
+
+    def columns(self, text: Collection[str] = ()) -> dict[str, list[Any]]:
+        """Each column as text, or as floats and None if it holds numbers and is not in `text`."""
+        return {
+            name: self.table.text(own) if name in text else self._cells(own)
+            for name, own in zip(self.names, self.table.names, strict=True)
+        }
+
+    def _cells(self, column: str) -> list[Any]:
+        filled = [text for text in self.table.distinct(column)[1] if text.lower() not in MISSING]
+        # A stray word among many numbers is a slip, which `numbers` reports with its line.
+        if sum(map(is_number, filled)) >= 0.95 * len(filled):
+            return self.table.numbers(column)
+        return self.table.text(column)
+
+
+def read_records(
+    source: Source | Sequence[Mapping[str, Any]],
+    *,
+    header: bool | None = None,
+    separator: str | None = None,
+    like: Sequence[str] = (),
+    name: str | None = None,
+) -> Records:
+    """The records of a table, which spaces too may separate, or of a list of mappings."""
+    if not isinstance(source, str | bytes | PathLike):
+        return Records(Table.of(source, name or "the list"), like)
+    data, name = load(source, name)
+    table = read_table(data, header=header, separator=separator_of(separator), name=name)
+    if not separator and len(table.names) == 1 and all(" " in cell for (cell,) in table.head(20)):
+        table = read_table(data, header=header, separator=" ", name=name)
+    return Records(table, like)
