@@ -1,0 +1,1 @@
+"""The miners as the `adsum mine` command and as agents."""
