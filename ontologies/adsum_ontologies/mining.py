@@ -369,7 +369,7 @@ class Regression(Concept):
 class PredictValues(_Supervised[Regression]):
     """Learn a number. With neither `test` nor `predict`, R² is cross-validated."""
 
-    method: Literal["linear", "neighbours", "boosting", "neural"] = "linear"
+    method: Literal["linear", "neighbours", "forest", "neural"] = "linear"
 
 
 class Partition(Concept):

@@ -35,7 +35,7 @@ _CLASSIFIERS: _Methods = {
 _REGRESSORS: _Methods = {
     "linear": ("linear_model.LinearRegression", {}),
     "neighbours": ("neighbors.KNeighborsRegressor", {}),
-    "boosting": ("ensemble.HistGradientBoostingRegressor", {}),
+    "forest": ("ensemble.RandomForestRegressor", {"n_estimators": 50, "min_samples_leaf": 3}),
     "neural": ("neural_network.MLPRegressor", {"max_iter": 500}),
 }
 _DETECTORS: _Methods = {
