@@ -160,14 +160,22 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
 
 
+def _on_the_point(numbers: list[str]) -> list[str]:
+    """Padded on the right, so that their decimal points line up."""
+    tails = [len(text) - text.find(".") if "." in text else 0 for text in numbers]
+    longest = max(tails, default=0)
+    return [text + " " * (longest - tail) for text, tail in zip(numbers, tails, strict=True)]
+
+
 def _write_aligned(file: TextIO, names: list[str], rows: list[tuple[Any, ...]]) -> None:
     columns = []
     for position, name in enumerate(names):
         values = [row[position] for row in rows]
-        texts = [_shown(name), *map(_shown, values)]
+        numeric = all(value is None or isinstance(value, int | float) for value in values)
+        texts = list(map(_shown, values))
+        texts = [_shown(name), *(_on_the_point(texts) if numeric else texts)]
         widths = list(map(_width, texts))
         size = min(max(widths), _WIDEST_PADDING)
-        numeric = all(value is None or isinstance(value, int | float) for value in values)
         pad = str.rjust if numeric else str.ljust
         columns.append([pad(t, size + len(t) - w) for t, w in zip(texts, widths, strict=True)])
     file.writelines("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
