@@ -13,9 +13,10 @@ from adsum_agents import goodnews
 from adsum_agents.goodnews import Verdict
 from adsum_agents.goodnews.bayes import NaiveBayes
 from adsum_agents.goodnews.classifier import Classifier
+from adsum_agents.goodnews.corrections import Corrected
 from adsum_agents.goodnews.evaluation import cross_validate, score, scores
 from adsum_agents.goodnews.experts import shipped
-from adsum_agents.goodnews.labels import POLARITIES
+from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, Correction, parse_label
 from adsum_agents.goodnews.learning import cue_model, fit_experts, sentence_pool, targets
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story
@@ -83,6 +84,19 @@ def few_labels(rows: list[Example], other_text: list[str]) -> None:
         print(f"{FEW_LABELS} labels, {name}: {column.mean():.4f} ({wins} of {len(runs)})")
 
 
+def corrections(name: str, rows: list[Example]) -> None:
+    """Correct the shipped model's mistakes on a third of the rows, and test on the rest."""
+    taught, unseen = rows[::3], rows[1::3] + rows[2::3]
+    mistakes = [
+        Correction(row.text, "", LABEL_OF[parse_label(row.label).polarity][verdict.forecast])
+        for row, verdict in zip(taught, shipped().classify(r.text for r in taught), strict=True)
+        if verdict.polarity != row.label
+    ]
+    for given in ([], mistakes):
+        verdicts = Corrected(shipped(), given).classify([row.text for row in unseen])
+        report(f"{len(given)} corrections, {name}", unseen, verdicts)
+
+
 def main(news: Path) -> None:
     bank = corpora.phrasebank(news)
     texts, labels = [row.text for row in bank], [row.label for row in bank]
@@ -106,6 +120,8 @@ def main(news: Path) -> None:
     test("shipped, NumClaim", shipped(), unseen_claims)
     trained = goodnews.train([row.text for row in claims], [row.label for row in claims])
     test("trained, NumClaim", trained, unseen_claims)
+    corrections("PhraseBank", bank)
+    corrections("Twitter", corpora.twitter(news, "valid"))
     few_labels(bank, sentence_pool(list(corpora.reuters(news).values())[:500]))
 
 

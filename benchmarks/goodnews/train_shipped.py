@@ -13,12 +13,11 @@ import numpy as np
 
 from adsum_agents.goodnews.companies import COMMON_WORDS, passages
 from adsum_agents.goodnews.experts import SHIPPED, DomainExperts
-from adsum_agents.goodnews.learning import cue_model, fit_experts, targets
+from adsum_agents.goodnews.learning import Freedom, cue_model, fit_experts, targets
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story
 from benchmarks.goodnews.drills import drills
 
-PHRASE_FREEDOM = 0.15
 NEUTRAL_IMPORTANCE = 0.6
 """Half of the examples are neutral; at full weight they make the model shy."""
 SMALLEST_WEIGHT = 0.015
@@ -58,7 +57,7 @@ def main(news: Path) -> None:
         polarity,
         forecast,
         cue_model(),
-        phrase_freedom=PHRASE_FREEDOM,
+        freedom=Freedom(new_phrases=0.15, known_phrases=0.15),
         importance=np.where(polarity == 1, NEUTRAL_IMPORTANCE, 1),
     )
     kept = np.abs(model.weights).max(axis=1) >= SMALLEST_WEIGHT

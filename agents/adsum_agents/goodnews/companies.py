@@ -181,6 +181,8 @@ def passages(text: str, companies: Sequence[str] = ()) -> dict[str, list[Passage
     if isinstance(companies, str):
         raise TypeError("companies is a list of names, not one string")
     about: dict[str, list[Passage]] = {}
+    if companies and not _watchlist(tuple(companies))[0].search(text):
+        return about
     topic: _Mention | None = None
     for sentence in sentences(text):
         mentions = _mentions(sentence.text, tuple(companies))

@@ -1,5 +1,6 @@
 """The five classes, which are a polarity and whether it is fact or forecast, and the verdict."""
 
+import hashlib
 import re
 from typing import Literal, NamedTuple
 
@@ -31,6 +32,28 @@ class Verdict(msgspec.Struct, frozen=True, gc=False):
     """The stretches of the text that decided, strongest first."""
     starts: tuple[int, ...]
     """Where each phrase starts in the text."""
+
+
+class Correction(NamedTuple):
+    text: str
+    company: str
+    """Empty for the text as a whole."""
+    label: Label
+
+    @property
+    def key(self) -> str:
+        return fingerprint(self.text, main_name(self.company))
+
+
+def main_name(company: str) -> str:
+    """The first of a company's names: "Alphabet" of "Alphabet|Google"."""
+    return next((" ".join(name.split()) for name in company.split("|") if name.strip()), "")
+
+
+def fingerprint(*texts: str) -> str:
+    """A short key for some texts, which letter case and spacing do not change."""
+    plain = "\n".join(" ".join(text.casefold().split()) for text in texts)
+    return hashlib.blake2b(plain.encode(errors="replace"), digest_size=12).hexdigest()
 
 
 class Target(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -26,7 +26,6 @@ _LEAST_TO_PRUNE = 1000
 _ROUNDS = 3
 _SAMPLED_VOICE = 0.2
 _SMOOTHING = 3
-_FORECAST_FREEDOM = 20
 _CUES = {
     Role.PREDICT: (8, 5, 7, 3),
     Role.MAY: (6, 3, 4.5, 1),
@@ -35,6 +34,23 @@ _CUES = {
     Role.INTEND: (5, 2, 2, 1),
 }
 """A cue's weight in the main clause and in an aside; then the same where it is idle."""
+
+
+class Freedom(NamedTuple):
+    """How far weights may move from where they start, as prior variances.
+
+    Less freedom for phrases makes a model that travels better to other kinds of text.
+    """
+
+    new_phrases: float = 1
+    known_phrases: float = 1
+    events: float = 1
+    bias: float = 9
+    forecast: float = 20
+    """How many times freer the weights for a forecast are."""
+
+
+_USUAL_FREEDOM = Freedom()
 
 
 def cue_model() -> DomainExperts:
@@ -75,13 +91,14 @@ def _fit(
 ) -> tuple[Floats, Floats]:
     """The weights and bias to add to `scores`: logistic regression, with a prior for each expert.
 
-    In a large set only frequent phrases become experts. One column of scores means yes or no.
+    `freedom` ends with that of the bias. In a large set only frequent phrases become experts.
+    One column of scores means yes or no.
     """
     count, width = scores.shape
     seen = np.bincount(voices.indices, minlength=voices.shape[1])
     frequent = np.flatnonzero(seen >= (2 if count >= _LEAST_TO_PRUNE else 1))
     design = sparse.hstack([voices[:, frequent], np.ones((count, 1))], format="csr")
-    penalty = 1 / np.append(freedom[frequent], 9 * freedom.max(initial=1))[:, None]
+    penalty = 1 / np.append(freedom[frequent], freedom[-1])[:, None]
     step = (penalty + 0.15 * (design.power(2).T @ importance)[:, None]) ** -0.5
     truth = np.eye(max(width, 2))[wanted]
 
@@ -148,10 +165,11 @@ class _Lesson:
     panel: Panel
     scores: Floats
     freedom: Floats
+    forecast_freedom: float
     importance: Floats
 
     def fit(self, rows: Indexes, wanted: Indexes, head: slice) -> tuple[Floats, Floats]:
-        freedom = self.freedom * (_FORECAST_FREEDOM if head == FORECAST else 1)
+        freedom = self.freedom * (self.forecast_freedom if head == FORECAST else 1)
         voices = self.panel.voices[rows]
         return _fit(voices, wanted[rows], self.scores[rows, head], freedom, self.importance[rows])
 
@@ -183,20 +201,19 @@ def fit_experts(
     start: DomainExperts,
     *,
     unlabelled: Sequence[str] = (),
-    phrase_freedom: float = 1,
+    freedom: Freedom = _USUAL_FREEDOM,
     importance: Floats | None = None,
     calibrate: bool = True,
 ) -> DomainExperts:
-    """Move the weights of `start` as far as the labels justify.
-
-    `phrase_freedom` is the prior variance of words and pairs, beside 1 for events. Less of it
-    makes a model that travels better to other kinds of text.
-    """
+    """Move the weights of `start` as far as the labels justify."""
     panel = Panel.of([*texts, *unlabelled])
+    before = start.weights_of(panel.keys)
+    phrases = np.where(before.any(axis=1), freedom.known_phrases, freedom.new_phrases)
     lesson = _Lesson(
         panel,
-        panel.voices @ start.weights_of(panel.keys) + start.bias,
-        np.where(panel.kinds < Kind.EVENT, phrase_freedom, 1.0),
+        panel.voices @ before + start.bias,
+        np.append(np.where(panel.kinds < Kind.EVENT, phrases, freedom.events), freedom.bias),
+        freedom.forecast,
         np.ones(len(texts)) if importance is None else importance,
     )
     learned, bias, factor = np.zeros((len(panel.keys), 4)), start.bias.copy(), 1.0
