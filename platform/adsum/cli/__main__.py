@@ -1,0 +1,3 @@
+from adsum.cli import main
+
+main()

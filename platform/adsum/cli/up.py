@@ -1,0 +1,59 @@
+"""`adsum up`: its options."""
+
+import inspect
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+PORT = 8470
+
+
+def _option(name: str, metavar: str | None, text: str, **more: Any) -> Any:
+    """An option that `ADSUM_NAME` in the environment also sets."""
+    variable = f"ADSUM_{name.upper().replace('-', '_')}"
+    return typer.Option(f"--{name}", metavar=metavar, help=text, envvar=variable, **more)
+
+
+@dataclass
+class Options:
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="FILE.py",
+            envvar="ADSUM_AGENTS",
+            help="Files, or folders of them, whose agent classes are run.",
+        ),
+    ] = None
+    name: Annotated[str, _option("name", "PLATFORM", "The platform's name.")] = "adsum"
+    node: Annotated[str | None, _option("node", "NAME", "This node's name.")] = None
+    port: Annotated[int, _option("port", "N", "0 takes a free one.", min=0, max=65535)] = PORT
+    host: Annotated[str, _option("host", "ADDRESS", "Where to listen.")] = "127.0.0.1"
+    tls_cert: Annotated[Path | None, _option("tls-cert", "PEM", "Serve HTTPS with this.")] = None
+    tls_key: Annotated[Path | None, _option("tls-key", "PEM", "The certificate's key.")] = None
+    behind_proxy: Annotated[
+        bool, _option("behind-proxy", None, "Listen beyond loopback without TLS.")
+    ] = False
+    allow_host: Annotated[
+        list[str] | None, _option("allow-host", "NAME", "A host name that clients use.")
+    ] = None
+    bundled: Annotated[
+        bool,
+        typer.Option(envvar="ADSUM_BUNDLED", help="Run the agents of installed packages."),
+    ] = True
+
+
+def _takes_options(command: Any) -> Any:
+    """Give a command the fields of `Options` as its parameters."""
+    command.__signature__ = inspect.signature(Options)
+    command.__annotations__ = Options.__annotations__
+    return command
+
+
+@_takes_options
+def up(**options: Any) -> None:
+    """Run a platform with the bundled agents and your own, until Ctrl+C."""
+    from adsum.cli.hosting import run
+
+    run(Options(**options))

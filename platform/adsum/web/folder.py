@@ -1,0 +1,23 @@
+"""The files in a platform's folder by which commands on the same machine find it."""
+
+import os
+from pathlib import Path
+
+ADDRESS = "address"
+TOKEN = "token"
+CERTIFICATE = "certificate.pem"
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("ADSUM_DATA") or ".adsum").expanduser()
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file at one stroke, with one that only its owner can read."""
+    draft = path.with_name(f"{path.name}.new")
+    draft.unlink(missing_ok=True)
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

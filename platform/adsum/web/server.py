@@ -1,0 +1,131 @@
+"""Serves a platform over HTTP and WebSocket."""
+
+import errno
+import ipaddress
+import re
+import socket
+import ssl
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self
+
+from aiohttp import web
+
+from adsum.runtime import Platform
+from adsum.web.asks import Asks
+from adsum.web.folder import ADDRESS, CERTIFICATE, write_private
+from adsum.web.guard import Guard, public
+from adsum.web.seats import Seats
+from adsum.web.tokens import Tokens
+
+_PATIENCE = 0.2
+_FIRST_CERTIFICATE = re.compile(f"{ssl.PEM_HEADER}.*?{ssl.PEM_FOOTER}", re.DOTALL)
+
+
+class Server:
+    """A platform's endpoint: `server = await platform.use(Server(platform))`.
+
+    The port is taken at once, and served from when the server is entered. Until then, routes
+    can be added to `app`; each needs a token unless it is marked `@public`. With `data`, the
+    tokens are kept in that folder, and the address is written there for commands to find.
+    """
+
+    def __init__(
+        self,
+        platform: Platform,
+        *,
+        host: str = "127.0.0.1",
+        port: int = 0,
+        data: str | Path | None = None,
+        certificate: str | Path | None = None,
+        key: str | Path | None = None,
+        behind_proxy: bool = False,
+        names: Iterable[str] = (),
+    ) -> None:
+        self.platform = platform
+        self._folder = None if data is None else Path(data)
+        self._certificate = None if certificate is None else Path(certificate)
+        self._tls = _tls(self._certificate, key)
+        self.tokens = Tokens(self._folder)
+        self._socket = _listen(host, port, exposed=behind_proxy or self._tls is not None)
+        address, self.port = self._socket.getsockname()[:2]
+        everywhere = ipaddress.ip_address(address).is_unspecified
+        if everywhere:
+            host = "::1" if ":" in address else "127.0.0.1"
+            names = (*names, socket.gethostname())
+        authority = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
+        self.url = f"{'https' if self._tls else 'http'}://{authority}"
+        self.guard = Guard(self.tokens, (host, *names), any_address=everywhere)
+        self.seats = Seats(platform)
+        self.tokens.on_revoke.append(self.seats.close)
+        self.app = web.Application(middlewares=[self.guard.check])
+        self.app.add_routes(
+            [
+                web.get("/healthz", _health),
+                web.post("/api/agents/{agent}/{action}", Asks(platform, self.seats).post),
+            ]
+        )
+
+    async def __aenter__(self) -> Self:
+        self._runner = web.AppRunner(
+            self.app,
+            handler_cancellation=True,
+            access_log=None,
+            auto_decompress=False,
+            shutdown_timeout=_PATIENCE,
+        )
+        await self._runner.setup()
+        await web.SockSite(self._runner, self._socket, ssl_context=self._tls).start()
+        if self._folder is not None:
+            (self._folder / CERTIFICATE).unlink(missing_ok=True)
+            if own := self._certificate and _FIRST_CERTIFICATE.search(
+                self._certificate.read_text()
+            ):
+                write_private(self._folder / CERTIFICATE, f"{own[0]}\n")
+            write_private(self._folder / ADDRESS, f"{self.url}\n")
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        if self._folder is not None:
+            (self._folder / ADDRESS).unlink(missing_ok=True)
+        await self.guard.close(_PATIENCE)
+        await self._runner.cleanup()
+        self.seats.close()
+
+
+@public
+async def _health(request: web.Request) -> web.Response:
+    return web.json_response({"status": "ok"})
+
+
+def _tls(certificate: Path | None, key: str | Path | None) -> ssl.SSLContext | None:
+    if certificate is None:
+        if key is not None:
+            raise ValueError("a TLS key needs its certificate; give that with --tls-cert")
+        return None
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    try:
+        context.load_cert_chain(certificate, key, password="")
+    except OSError as error:
+        raise OSError(
+            f"{certificate} and {key or 'the key in it'} must be a PEM certificate and its key,"
+            f" with no passphrase: {error.strerror}"
+        ) from None
+    return context
+
+
+def _listen(host: str, port: int, *, exposed: bool) -> socket.socket:
+    try:
+        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        family, _, _, _, address = min(found, key=lambda one: one[0] != socket.AF_INET)
+        if not exposed and not ipaddress.ip_address(address[0]).is_loopback:
+            raise ValueError(
+                f"listening on {host} needs TLS (--tls-cert and --tls-key), or --behind-proxy"
+                " if a proxy in front provides it"
+            )
+        return socket.create_server(address, family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise OSError(f"port {port} is taken; choose another with --port") from None
+        cause = (error.strerror or "").partition(" (while")[0]
+        raise OSError(f"cannot listen on {host}:{port} (--host, --port): {cause}") from None
