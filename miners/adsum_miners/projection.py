@@ -262,7 +262,7 @@ def grow(run: Run, search: Search, floor: float, top: int | None = None) -> Foun
     collector.collect(first)
     order = np.argsort(first.stack[: first.state[HEIGHT], TOKEN] * (-1 if top else 1))
     tasks, task_bounds = first.stack[order], first.bounds[order]
-    run.total = len(tasks) or None
+    run.total = (run.total or 0) + max(len(tasks), 1)
     used = int(tasks[:, FREE].max(initial=0))
     search = search._replace(ints=first.ints, floats=first.floats)
     spare = [first]

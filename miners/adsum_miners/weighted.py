@@ -8,12 +8,13 @@ import numpy as np
 
 from adsum_miners.baskets import Baskets
 from adsum_miners.columns import inverse, offsets_of
+from adsum_miners.encoding import encode_lists
 from adsum_miners.jit import Array
-from adsum_miners.long_frames import (
+from adsum_miners.occurrences import (
     coded,
     collected,
     column,
-    encode_lists,
+    encode_plain,
     required,
     without_missing,
 )
@@ -138,7 +139,11 @@ class WeightedBaskets:
 
 
 def _from_lists(rows: list[Any]) -> WeightedBaskets:
-    if set(map(type, rows)) == {dict}:
+    kinds = set(map(type, rows))
+    if kinds <= {list, tuple, set, frozenset} and (plain := encode_plain(rows)):
+        offsets, codes, labels = plain
+        return WeightedBaskets(codes, offsets, np.ones(len(codes)), labels)
+    if kinds == {dict}:
         numbers: Iterable[Any] = chain.from_iterable(map(dict.values, rows))
     else:
         pairs = list(map(_pairs, rows))

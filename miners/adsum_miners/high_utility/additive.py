@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from adsum_miners.columns import gather
 from adsum_miners.high_utility.goal import ADVICE, Goal
 from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.projection import (
@@ -190,12 +191,28 @@ def _implied(data: WeightedBaskets, base: float, goal: Goal, itemset: Array) -> 
     return 1 << (max(spared, len(itemset) - 2) if paired else spared)
 
 
+def _narrowed(data: WeightedBaskets, base: float, goal: Goal) -> tuple[WeightedBaskets, Goal]:
+    """Drop the baskets that are too short, and start from the utility of the last best item."""
+    if goal.shortest > 1:
+        rows = np.flatnonzero(np.diff(data.offsets) >= goal.shortest)
+        offsets, kept = gather(data.offsets, rows)
+        return data.changed(data.items[kept], offsets, data.values[kept]), goal
+    if goal.top:
+        counts = np.bincount(data.items, minlength=len(data.labels))
+        singles = np.sort((data.totals(data.values) + base * counts)[counts >= goal.least])
+        if len(singles) >= goal.top:
+            last = float(singles[-goal.top])
+            goal = goal._replace(floor=max(goal.floor, last - 1e-9 * abs(last)))
+    return data, goal
+
+
 def additive(run: Run, data: WeightedBaskets, base: float, goal: Goal) -> Found:
     """Itemsets by the sum, over the baskets that hold them, of `base` and their items' values.
 
     Each basket must have its codes in ascending order, and the search is fastest when they rise
     with the items' `weights`.
     """
+    data, goal = _narrowed(data, base, goal)
     items, total = len(data.labels), len(data)
     bounds = np.bincount(data.owners(), np.maximum(data.values, 0), total) + base
     ints = arena(data.offsets, data.items, -1, row_starts(data.offsets))

@@ -17,7 +17,7 @@ from adsum_miners.high_utility.result import UtilityItemsets
 from adsum_miners.jit import Array
 from adsum_miners.projection import Found
 from adsum_miners.running import Progress, Run, execute
-from adsum_miners.thresholds import least_count, whole
+from adsum_miners.thresholds import least_count, one_of, whole
 from adsum_miners.weighted import WeightedBaskets
 
 MEASURES = ("profit", "revenue", "support")
@@ -93,8 +93,8 @@ def _checked(
 ) -> str | UtilityFunction:
     if measure is None:
         measure = "profit" if prices is None else "revenue"
-    if not callable(measure) and measure not in MEASURES:
-        raise ValueError(f"no measure {measure!r}: give a function, or {', '.join(MEASURES)}")
+    if not callable(measure):
+        measure = one_of("measure", measure, MEASURES)
     if (measure == "revenue") != (prices is not None):
         raise ValueError("the measure revenue needs prices, and no other takes them")
     if profits is not None and measure != "profit":

@@ -12,7 +12,7 @@ from adsum_miners.sequential.levelwise import Levelwise
 from adsum_miners.sequential.maximal import maximal_of
 from adsum_miners.sequential.prefixspan import prefixspan
 from adsum_miners.sequential.result import EventLists, SequencePatterns
-from adsum_miners.thresholds import least_count, whole
+from adsum_miners.thresholds import least_count, one_of, whole
 
 ALGORITHMS = ("auto", "prefixspan", "apriori-all", "apriori-some")
 
@@ -41,8 +41,7 @@ def sequences(
     `top` keeps the most frequent patterns, and `maximal` those that lie within no other. Lengths
     count items. Every `algorithm` gives the same patterns; `auto` is PrefixSpan.
     """
-    if algorithm not in ALGORITHMS:
-        raise ValueError(f"no algorithm {algorithm!r}: there are {', '.join(ALGORITHMS)}")
+    algorithm = one_of("algorithm", algorithm, ALGORITHMS)
     top = None if top is None else whole("top", top)
     shortest = whole("min_length", min_length)
     longest = sys.maxsize if max_length is None else whole("max_length", max_length, least=shortest)

@@ -10,17 +10,17 @@ import numpy as np
 
 from adsum_miners.baskets import is_missing
 from adsum_miners.columns import inverse, label_order, offsets_of
+from adsum_miners.encoding import encode_lists
 from adsum_miners.jit import Array
-from adsum_miners.long_frames import (
+from adsum_miners.occurrences import (
+    NESTED,
     coded,
     collected,
     column,
-    encode_lists,
+    encode_plain,
     required,
     without_missing,
 )
-
-_EVENT = (list, tuple, set, frozenset, np.ndarray)
 
 
 class Sequences:
@@ -105,12 +105,10 @@ def _events_of(row: Any) -> list[Any]:
 def _from_lists(rows: list[Any]) -> Sequences:
     if not set(map(type, rows)) <= {list, tuple}:
         rows = list(map(_events_of, rows))
-    if not isinstance(next(chain.from_iterable(rows), None), _EVENT):
-        with suppress(TypeError, ValueError):  # an event further on may still be a list
-            offsets, codes, labels = encode_lists(rows)
-            if not any(isinstance(label, _EVENT) for label in labels):
-                return Sequences(codes, np.arange(len(codes) + 1), offsets, labels)
-    events = [e if isinstance(e, _EVENT) else (e,) for e in chain.from_iterable(rows)]
+    if plain := encode_plain(rows):
+        offsets, codes, labels = plain
+        return Sequences(codes, np.arange(len(codes) + 1), offsets, labels)
+    events: list[Any] = [e if isinstance(e, NESTED) else (e,) for e in chain.from_iterable(rows)]
     offsets, codes, labels = encode_lists(events)
     lengths = np.fromiter(map(len, rows), np.int64, len(rows))
     return Sequences(codes, offsets, offsets_of(lengths), labels)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from adsum_miners.running import Progress, Run, execute, processors
-from adsum_miners.thresholds import whole
+from adsum_miners.thresholds import one_of, whole
 from adsum_miners.trees import pruning
 from adsum_miners.trees.examples import Name, examples
 from adsum_miners.trees.growth import Growth, Method, Nodes, reachable
@@ -23,13 +23,14 @@ class _Algorithm(NamedTuple):
 
 
 ALGORITHMS = {
-    "id3": _Algorithm(Method(DividedLists.presort), pruning.by_errors, prunes=False),
+    "id3": _Algorithm(Method(DividedLists.of_root), pruning.by_errors, prunes=False),
     "c4.5": _Algorithm(
-        Method(DividedLists.presort, gain_ratio=True, fractions=True), pruning.by_errors, min_leaf=2
+        Method(DividedLists.of_root, gain_ratio=True, fractions=True), pruning.by_errors, min_leaf=2
     ),
-    "sliq": _Algorithm(Method(WholeLists.presort, gini=True), pruning.by_description_length),
-    "sprint": _Algorithm(Method(DividedLists.presort, gini=True), pruning.by_description_length),
+    "sliq": _Algorithm(Method(WholeLists.of_root, gini=True), pruning.by_description_length),
+    "sprint": _Algorithm(Method(DividedLists.of_root, gini=True), pruning.by_description_length),
 }
+_ALIASES = {"auto": "c4.5", "c45": "c4.5"}
 PARALLEL = ("synchronous", "partitioned")
 
 
@@ -54,11 +55,8 @@ def tree(
     `categorical` names columns whose numbers are only codes.
     `parallel` is `synchronous` or `partitioned`; the tree is the same either way.
     """
-    name = {"auto": "c4.5", "c45": "c4.5"}.get(algorithm.lower(), algorithm.lower())
-    if name not in ALGORITHMS:
-        raise ValueError(f"no algorithm {algorithm!r}: there are {', '.join(ALGORITHMS)}")
-    if parallel not in (None, *PARALLEL):
-        raise ValueError(f"parallel must be {' or '.join(PARALLEL)}, not {parallel!r}")
+    name = one_of("algorithm", _ALIASES.get(str(algorithm).lower(), algorithm), tuple(ALGORITHMS))
+    parallel = None if parallel is None else one_of("parallel", parallel, PARALLEL)
     if workers is not None and parallel is None:
         raise ValueError(f"workers needs parallel, which is {' or '.join(PARALLEL)}")
     chosen = ALGORITHMS[name]

@@ -9,9 +9,11 @@ import math
 import numpy as np
 
 from adsum_miners.jit import Array, kernel, lean_kernel
+from adsum_miners.trees.frontier import Scan
 
 # The best test found for one attribute at one node. SPREAD is Σ w log w over the weights of its
-# branches, and TRIED is the number of cuts, or of categories, that it was chosen from.
+# branches; for a cut, just the weight below it. TRIED is the number of cuts, or of categories, that
+# it was chosen from.
 GAIN, CUT, SPREAD, TRIED = range(4)
 NO_TEST = (-1.0, np.nan, 0.0, 0.0)
 SLACK = 1e-9  # what rounding may do to sums of fractional weights
@@ -36,7 +38,7 @@ def _impurity(counts: Array, gini: bool) -> float:
     for count in counts:
         weight += count
         terms += _term(count, gini)
-    return _mass(weight, terms, gini) if weight > 0 else 0.0
+    return _mass(weight, terms, gini) if weight > SLACK else 0.0
 
 
 @lean_kernel
@@ -62,34 +64,24 @@ def _rounded(gain: float) -> float:
 
 @lean_kernel
 def try_cut(
-    below: Array,
-    known: Array,
-    whole: float,
-    lower: float,
-    upper: float,
-    least: float,
-    gini: bool,
-    best: Array,
+    state: Scan, node: int, row: int, ranked: Array, previous: int, rank: int, bests: Array
 ) -> None:
-    """Keep the cut between two neighbouring values if it beats `best`.
-
-    `known` counts the classes of the records that have a value, `whole` is their impurity, and
-    `below` counts those up to `lower`.
-    """
-    after = _two_way(below, known, least, gini)
-    if after == math.inf:
+    """Keep the cut between two neighbouring ranks if it beats the best so far."""
+    if previous < 0:
+        return
+    below, known, best = state.below[node, row], state.known[node, row], bests[node, row]
+    gain = state.whole[node, row] - _two_way(below, known, state.least[node, row], state.gini)
+    if gain == -math.inf:
         return
     best[TRIED] += 1
-    if whole - after > best[GAIN] and _rounded(whole - after) > best[GAIN]:
+    if gain > best[GAIN] and _rounded(gain) > best[GAIN]:
+        lower, upper = ranked[row, previous], ranked[row, rank]
         middle = lower / 2 + upper / 2
-        best[GAIN] = _rounded(whole - after)
-        best[CUT] = middle if lower <= middle < upper else lower
-        if not gini:
-            left = right = 0.0
-            for label in range(len(below)):
-                left += below[label]
-                right += known[label] - below[label]
-            best[SPREAD] = _term(left, False) + _term(right, False)
+        best[GAIN], best[CUT], best[SPREAD] = _rounded(gain), lower, 0.0
+        if lower < middle < upper:
+            best[CUT] = middle
+        for count in below:
+            best[SPREAD] += count
 
 
 @lean_kernel
@@ -210,6 +202,11 @@ def by_gain(best: Array) -> Array:
     return np.where(gains.max(axis=1) >= 0, gains.argmax(axis=1), -1)
 
 
+def _terms(weights: Array) -> Array:
+    terms: Array = weights * np.log2(np.maximum(weights, SLACK))
+    return terms
+
+
 def by_gain_ratio(best: Array, known: Array, total: Array, numeric: int) -> Array:
     """C4.5's choice: the highest gain ratio among the tests of at least average gain.
 
@@ -221,7 +218,8 @@ def by_gain_ratio(best: Array, known: Array, total: Array, numeric: int) -> Arra
     useful = gains > 0
     average = (gains * useful).sum(axis=1) / np.maximum(useful.sum(axis=1), 1)
     useful &= gains >= average[:, None] - 1e-3 * total
-    missing = np.maximum(total - known, SLACK**2)
-    information = total * np.log2(total) - best[..., SPREAD] - missing * np.log2(missing)
+    spread, below = best[..., SPREAD].copy(), best[:, :numeric, SPREAD]
+    spread[:, :numeric] = _terms(below) + _terms(known[:, :numeric] - below)
+    information = _terms(total) - spread - _terms(total - known)
     ratios = np.where(useful, gains / np.maximum(information, SLACK), -1).round(9)
     return np.where(useful.any(axis=1), ratios.argmax(axis=1), -1)

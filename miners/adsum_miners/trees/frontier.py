@@ -51,7 +51,8 @@ class Lists(Protocol):
     def tally(self, part: int, parts: int, counts: Array, highest: Array) -> None:
         """Count classes by node, for each numeric attribute and then for each category.
 
-        `highest` gets the highest value by node and numeric attribute.
+        `highest` gets the highest rank by node and numeric attribute. A lone worker is given
+        each node's counts for the numeric attributes, and only takes off the missing values.
         """
 
     def scan(self, part: int, parts: int, state: "Scan", best: Array) -> None:
@@ -75,10 +76,10 @@ class Lists(Protocol):
 
 
 class Scan(NamedTuple):
-    """What a scan needs, by node and numeric attribute. It updates `below` and `previous`."""
+    """What a scan needs, by node and numeric attribute. It may update `below` and `previous`."""
 
     below: Array  # class counts of the records that come before this worker's share
-    previous: Array  # the highest value among those
+    previous: Array  # the highest rank among those, or -1
     known: Array  # class counts of all records with a value
     whole: Array  # their impurity
     least: Array  # the least weight on each side of a cut

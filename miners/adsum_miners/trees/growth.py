@@ -23,7 +23,7 @@ MOST_CELLS = 1 << 21  # of the count matrices of one frontier
 class Method:
     """What sets one algorithm apart from the others."""
 
-    presort: Callable[[Run, Records], Lists]
+    lists: Callable[[Run, Records], Lists]
     gini: bool = False  # with two branches at every test; otherwise entropy
     gain_ratio: bool = False
     fractions: bool = False  # a record without a value is shared; otherwise it joins the most
@@ -61,7 +61,7 @@ class Growth:
         self.run, self.data, self.method = run, data, method
         self.min_leaf, self.max_depth = float(min_leaf), max_depth
         self.numeric = int(data.starts[0])
-        self._counts = [np.bincount(data.labels)[None].astype(np.float64)]
+        self._counts = [np.bincount(data.labels.astype(np.int64))[None].astype(np.float64)]
         self._size = 1
         self._levels: list[tuple[Array, Tests, Array]] = []
         self._adding = threading.Lock()
@@ -75,7 +75,7 @@ class Growth:
         self.run.total = total = len(self.data.labels)
         pending = []
         if self._can_split(self._counts[0], 0)[0]:
-            lists = self.method.presort(self.run, self.data)
+            lists = self.method.lists(self.run, self.data)
             pending = [_Frontier(lists, np.zeros(1, int), self._counts[0], np.array([total]), 0)]
         if parallel == "partitioned":
             while len(pending) == 1 and not (shares := self._shares(pending[0], workers)):
@@ -141,8 +141,8 @@ class Growth:
         workers, width, _, classes = counts.shape
         below = np.zeros((workers + 1, width, self.numeric, classes))
         np.cumsum(counts[:, :, : self.numeric], axis=0, out=below[1:])
-        previous = np.full_like(highest, np.nan)
-        np.fmax.accumulate(highest[:-1], axis=0, out=previous[1:])
+        previous = np.full_like(highest, -1)
+        np.maximum.accumulate(highest[:-1], axis=0, out=previous[1:])
         known, gini = below[-1], self.method.gini
         whole, least = np.empty(highest[0].shape), np.full(highest[0].shape, self.min_leaf)
         self.run.kernel(criteria.impurities)(known, gini, whole)
@@ -166,7 +166,9 @@ class Growth:
         lists, starts, numeric = frontier.lists, self.data.starts, self.numeric
         width, classes = frontier.counts.shape
         counts = np.zeros((workers, width, starts[-1] + 1, classes))
-        highest = np.full((workers, width, numeric), np.nan)
+        highest = np.full((workers, width, numeric), -1)
+        if workers == 1:
+            counts[0, :, :numeric] = frontier.counts[:, None]
         self._together(
             workers, lambda part: lists.tally(part, workers, counts[part], highest[part])
         )

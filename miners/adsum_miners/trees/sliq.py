@@ -5,7 +5,6 @@ every leaf of a level at once, and a split only updates the class list.
 """
 
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,137 +12,125 @@ from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.running import Run
 from adsum_miners.trees.criteria import try_cut
 from adsum_miners.trees.frontier import Lists, Scan, Tests, branch_of
-from adsum_miners.trees.records import Records, count_categories
+from adsum_miners.trees.records import Records, count_categories, rank_of, record_of, with_values
 
 
-class _Entries(NamedTuple):
-    """A row for each numeric attribute, and a last one that serves the categorical attributes."""
-
-    value: Array
-    record: Array
-    leaf: Array  # with the labels, the class list; -1 once a record's leaf is final
+@lean_kernel
+def _share(lists: Array, part: int, parts: int) -> tuple[int, int]:
+    return lists.shape[1] * part // parts, lists.shape[1] * (part + 1) // parts
 
 
 @lean_kernel
 def _tally(
-    lists: _Entries, data: Records, start: int, end: int, counts: Array, highest: Array
+    lists: Array, leaves: Array, data: Records, part: int, parts: int, counts: Array, highest: Array
 ) -> None:
-    for row in range(len(lists.value) - 1):
-        values, records = lists.value[row, start:end], lists.record[row, start:end]
-        for at in range(len(values)):
-            leaf = lists.leaf[records[at]]
-            if leaf >= 0 and values[at] == values[at]:
-                counts[leaf, row, data.labels[records[at]]] += 1
-                highest[leaf, row] = values[at]
-    for record in lists.record[-1, start:end]:
-        if lists.leaf[record] >= 0:
-            count_categories(data, record, 1.0, counts[lists.leaf[record]])
+    start, end = _share(lists, part, parts)
+    for row in range(len(data.ranked)):
+        entries = lists[row, start:end]
+        known, sign = with_values(entries), -1.0 if parts == 1 else 1.0
+        for entry in entries[known:] if parts == 1 else entries[:known]:
+            leaf = leaves[record_of(entry)]
+            if leaf >= 0:
+                counts[leaf, row, data.labels[record_of(entry)]] += sign
+                highest[leaf, row] = rank_of(entry)
+    for entry in lists[-1, start:end]:
+        record = record_of(entry)
+        if leaves[record] >= 0:
+            count_categories(data, record, data.labels[record], 1.0, counts[leaves[record]])
 
 
 @lean_kernel
-def _scan(lists: _Entries, data: Records, start: int, end: int, state: Scan, best: Array) -> None:
-    for row in range(len(lists.value) - 1):
-        values, records = lists.value[row, start:end], lists.record[row, start:end]
-        for at in range(len(values)):
-            leaf = lists.leaf[records[at]]
-            if leaf < 0:
-                continue
-            if values[at] > state.previous[leaf, row]:  # never true of the missing values
-                try_cut(
-                    state.below[leaf, row],
-                    state.known[leaf, row],
-                    state.whole[leaf, row],
-                    state.previous[leaf, row],
-                    values[at],
-                    state.least[leaf, row],
-                    state.gini,
-                    best[leaf, row],
-                )
-            state.previous[leaf, row] = values[at]
-            state.below[leaf, row, data.labels[records[at]]] += 1
+def _scan(
+    lists: Array, leaves: Array, data: Records, part: int, parts: int, state: Scan, best: Array
+) -> None:
+    start, end = _share(lists, part, parts)
+    for row in range(len(data.ranked)):
+        entries = lists[row, start:end]
+        for entry in entries[: with_values(entries)]:
+            leaf, rank = leaves[record_of(entry)], rank_of(entry)
+            if leaf >= 0:
+                if rank != state.previous[leaf, row]:
+                    try_cut(state, leaf, row, data.ranked, state.previous[leaf, row], rank, best)
+                    state.previous[leaf, row] = rank
+                state.below[leaf, row, data.labels[record_of(entry)]] += 1
 
 
 @lean_kernel
 def _count(
-    lists: _Entries, data: Records, tests: Tests, counts: Array, sizes: Array, strays: Array
+    entries: Array,
+    leaves: Array,
+    data: Records,
+    tests: Tests,
+    children: Array,
+    counts: Array,
+    strays: Array,
 ) -> None:
-    for record in lists.record[-1]:
-        leaf = lists.leaf[record]
+    """Also notes each entry's child; one without a value gets its leaf, counted from the end."""
+    for at in range(len(entries)):
+        record = record_of(entries[at])
+        leaf, children[at] = leaves[record], len(counts)
         if leaf >= 0 and tests.attribute[leaf] >= 0:
             branch = branch_of(tests, leaf, data.values[tests.attribute[leaf], record])
             if branch < 0:
+                children[at] = leaf - len(strays)
                 strays[leaf, data.labels[record]] += 1
                 strays[leaf, -1] += 1
             else:
-                counts[tests.first[leaf] + branch, data.labels[record]] += 1
-                sizes[tests.first[leaf] + branch] += 1
+                children[at] = tests.first[leaf] + branch
+                counts[children[at], data.labels[record]] += 1
 
 
 @lean_kernel
-def _update_class_list(
-    lists: _Entries, data: Records, tests: Tests, shares: Array, slots: Array
-) -> None:
-    for record in lists.record[-1]:
-        leaf = lists.leaf[record]
-        if leaf < 0 or tests.attribute[leaf] < 0:
-            lists.leaf[record] = -1
-            continue
-        branch = branch_of(tests, leaf, data.values[tests.attribute[leaf], record])
-        if branch < 0:
-            branch = int(shares[tests.first[leaf]] == 0)
-        lists.leaf[record] = slots[tests.first[leaf] + branch]
-
-
-@lean_kernel
-def _keep(old: _Entries, low: int, high: int, new: _Entries) -> None:
-    for row in range(len(old.value)):
-        kept = 0
-        for at in range(old.value.shape[1]):
-            if kept < new.value.shape[1]:
-                new.value[row, kept] = old.value[row, at]
-                new.record[row, kept] = old.record[row, at]
-                kept += int(low <= old.leaf[old.record[row, at]] < high)
+def _keep(old: Array, leaves: Array, low: int, high: int, new: Array) -> None:
+    for row in range(len(old)):
+        kept, into = 0, new[row]
+        for entry in old[row]:
+            if kept < len(into):
+                leaf, into[kept] = leaves[record_of(entry)], entry
+                kept += int((low <= leaf) & (leaf < high))
 
 
 class WholeLists:
-    """The lists of a frontier, in which the entries of all its nodes are mixed."""
+    """The lists of a frontier, in which the entries of all its nodes are mixed.
 
-    def __init__(self, run: Run, data: Records, entries: _Entries) -> None:
-        self._run, self._data, self._entries = run, data, entries
+    `leaves` and the labels are the class list. A record's leaf is -1 once that is final.
+    """
+
+    def __init__(self, run: Run, data: Records, lists: Array, leaves: Array) -> None:
+        self._run, self._data, self._lists, self._leaves = run, data, lists, leaves
+        self._records = record_of(lists[-1])
+        self._children = np.empty(lists.shape[1], np.int64)
 
     @classmethod
-    def presort(cls, run: Run, data: Records) -> Lists:
-        """The lists of the root."""
-        return cls(run, data, _Entries(*data.presorted(), np.zeros(len(data.labels), np.int32)))
+    def of_root(cls, run: Run, data: Records) -> Lists:
+        return cls(run, data, data.lists, np.zeros(len(data.labels), np.int32))
 
     def tally(self, part: int, parts: int, counts: Array, highest: Array) -> None:
-        start, end = self._share(part, parts)
-        self._run.kernel(_tally)(self._entries, self._data, start, end, counts, highest)
+        tally = self._run.kernel(_tally)
+        tally(self._lists, self._leaves, self._data, part, parts, counts, highest)
 
     def scan(self, part: int, parts: int, state: Scan, best: Array) -> None:
-        start, end = self._share(part, parts)
-        self._run.kernel(_scan)(self._entries, self._data, start, end, state, best)
+        self._run.kernel(_scan)(self._lists, self._leaves, self._data, part, parts, state, best)
 
     def count(self, tests: Tests, counts: Array, sizes: Array, strays: Array) -> None:
-        self._run.kernel(_count)(self._entries, self._data, tests, counts, sizes, strays)
+        count = self._run.kernel(_count)
+        count(self._lists[-1], self._leaves, self._data, tests, self._children, counts, strays)
+        sizes[:] = counts.sum(axis=1)
 
     def divide(self, tests: Tests, shares: Array, slots: Array, sizes: Array) -> Lists:
-        self._run.kernel(_update_class_list)(self._entries, self._data, tests, shares, slots)
-        if sizes.sum() < 0.8 * self._entries.value.shape[1]:
+        heirs = np.full(len(tests.first), -1)  # by leaf, who takes the records without a value
+        heirs[np.repeat(np.arange(len(heirs)), tests.arity)[shares > 0]] = slots[shares > 0]
+        self._leaves[self._records] = np.concatenate([slots, [-1], heirs])[self._children]
+        if sizes.sum() < 0.85 * len(self._records):
             return self.cut_up([0, len(sizes)])[0]  # sheds the records of finished leaves
         return self
 
     def cut_up(self, edges: list[int]) -> list[Lists]:
-        old = self._entries
-        leaves = old.leaf[old.record[-1]]
+        leaves = self._leaves[self._records]
         pieces: list[Lists] = []
         for low, high in pairwise(edges):
-            shape = (len(old.value), np.count_nonzero((low <= leaves) & (leaves < high)))
-            new = _Entries(np.empty(shape), np.empty(shape, np.int32), old.leaf - np.int32(low))
-            self._run.kernel(_keep)(old, low, high, new)
-            pieces.append(WholeLists(self._run, self._data, new))
+            size = np.count_nonzero((low <= leaves) & (leaves < high))
+            lists = np.empty((len(self._lists), size), np.int64)
+            self._run.kernel(_keep)(self._lists, self._leaves, low, high, lists)
+            pieces.append(WholeLists(self._run, self._data, lists, self._leaves - np.int32(low)))
         return pieces
-
-    def _share(self, part: int, parts: int) -> tuple[int, int]:
-        size = self._entries.value.shape[1]
-        return size * part // parts, size * (part + 1) // parts

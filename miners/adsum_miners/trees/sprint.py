@@ -1,7 +1,7 @@
 """SPRINT's attribute lists: sorted once, and divided among the children at every split.
 
-Each entry carries its record's class, so no table over all records is consulted while scanning.
-It also carries a weight, which lets C4.5 send part of a record down each branch.
+Each entry carries its record's class, so there is no class list. A node's records also have
+weights, which lets C4.5 send a part of one down each branch.
 """
 
 from itertools import pairwise
@@ -14,162 +14,196 @@ from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.running import Run
 from adsum_miners.trees.criteria import try_cut
 from adsum_miners.trees.frontier import Lists, Scan, Tests, branch_of
-from adsum_miners.trees.records import Records, count_categories
+from adsum_miners.trees.records import (
+    MISSING,
+    Records,
+    count_categories,
+    label_of,
+    rank_of,
+    record_of,
+    with_values,
+)
 
 
-class _Entries(NamedTuple):
-    """A row for each numeric attribute, and a last one that serves the categorical attributes."""
-
-    value: Array
-    label: Array
-    record: Array
-    weight: Array
+class _Level(NamedTuple):
+    entries: Array  # a list in each row, and a spare last column
+    weights: Array  # for each entry of the last list
+    branches: Array  # the same, once `_count` has applied the tests
     bounds: Array  # node `n` has the entries from `bounds[n]` to `bounds[n + 1]`
 
 
 @lean_kernel
-def _share(bounds: Array, node: int, part: int, parts: int) -> tuple[int, int]:
-    size = bounds[node + 1] - bounds[node]
-    return bounds[node] + size * part // parts, bounds[node] + size * (part + 1) // parts
+def _share(level: _Level, node: int, part: int, parts: int, weight_of: Array) -> tuple[int, int]:
+    """A worker's run of a node's entries. Puts the weights of its records in `weight_of`."""
+    start, end = level.bounds[node], level.bounds[node + 1]
+    entries, weights = level.entries[-1, start:end], level.weights[start:end]
+    for at in range(len(entries)):
+        weight_of[record_of(entries[at])] = weights[at]
+    return start + len(entries) * part // parts, start + len(entries) * (part + 1) // parts
 
 
 @lean_kernel
 def _tally(
-    lists: _Entries, data: Records, part: int, parts: int, counts: Array, highest: Array
+    level: _Level,
+    data: Records,
+    part: int,
+    parts: int,
+    weight_of: Array,
+    counts: Array,
+    highest: Array,
 ) -> None:
-    numeric = len(lists.value) - 1
     for node in range(len(counts)):
-        start, end = _share(lists.bounds, node, part, parts)
+        start, end = _share(level, node, part, parts, weight_of)
         matrix = counts[node]
-        for row in range(numeric):
-            known = end
-            while known > start and np.isnan(lists.value[row, known - 1]):
-                known -= 1
-            if known > start:
-                highest[node, row] = lists.value[row, known - 1]
-            labels, weights = lists.label[row, start:known], lists.weight[row, start:known]
-            for at in range(len(labels)):
-                matrix[row, labels[at]] += weights[at]
-        for at in range(start, end):
-            count_categories(data, lists.record[numeric, at], lists.weight[numeric, at], matrix)
+        for row in range(len(data.ranked)):
+            entries = level.entries[row, start:end]
+            known = with_values(entries)
+            if known:
+                highest[node, row] = rank_of(entries[known - 1])
+            sign = -1.0 if parts == 1 else 1.0
+            for entry in entries[known:] if parts == 1 else entries[:known]:
+                matrix[row, label_of(entry)] += sign * weight_of[record_of(entry)]
+        for entry in level.entries[-1, start:end]:
+            record = record_of(entry)
+            count_categories(data, record, label_of(entry), weight_of[record], matrix)
 
 
 @lean_kernel
-def _scan(lists: _Entries, part: int, parts: int, state: Scan, best: Array) -> None:
+def _scan(
+    level: _Level, data: Records, part: int, parts: int, weight_of: Array, state: Scan, best: Array
+) -> None:
     for node in range(len(best)):
-        start, end = _share(lists.bounds, node, part, parts)
-        for row in range(len(lists.value) - 1):
-            values, labels = lists.value[row, start:end], lists.label[row, start:end]
-            weights, previous = lists.weight[row, start:end], state.previous[node, row]
-            below, known, found = state.below[node, row], state.known[node, row], best[node, row]
-            whole, least = state.whole[node, row], state.least[node, row]
-            for at in range(len(values)):
-                if values[at] > previous:  # never true of the missing values at the end
-                    try_cut(below, known, whole, previous, values[at], least, state.gini, found)
-                previous = values[at]
-                below[labels[at]] += weights[at]
+        start, end = _share(level, node, part, parts, weight_of)
+        for row in range(len(data.ranked)):
+            previous, below = state.previous[node, row], state.below[node, row]
+            for entry in level.entries[row, start:end]:
+                rank = rank_of(entry)
+                if rank != previous:
+                    if rank == MISSING:
+                        break
+                    try_cut(state, node, row, data.ranked, previous, rank, best)
+                    previous = rank
+                below[label_of(entry)] += weight_of[record_of(entry)]
 
 
 @lean_kernel
 def _count(
-    lists: _Entries, data: Records, tests: Tests, counts: Array, sizes: Array, strays: Array
+    level: _Level, data: Records, tests: Tests, counts: Array, sizes: Array, strays: Array
 ) -> None:
-    records, labels, weights = lists.record[-1], lists.label[-1], lists.weight[-1]
     for node in range(len(strays)):
         if tests.attribute[node] < 0:
             continue
-        column = data.values[tests.attribute[node]]
-        for at in range(lists.bounds[node], lists.bounds[node + 1]):
-            branch = branch_of(tests, node, column[records[at]])
-            if branch < 0:
-                strays[node, labels[at]] += weights[at]
+        start, end, first = level.bounds[node], level.bounds[node + 1], tests.first[node]
+        entries, weights = level.entries[-1, start:end], level.weights[start:end]
+        column, branches = data.values[tests.attribute[node]], level.branches[start:end]
+        for at in range(len(entries)):
+            branches[at] = branch_of(tests, node, column[record_of(entries[at])])
+        for at in range(len(entries)):
+            if branches[at] < 0:
+                strays[node, label_of(entries[at])] += weights[at]
                 strays[node, -1] += 1
             else:
-                counts[tests.first[node] + branch, labels[at]] += weights[at]
-                sizes[tests.first[node] + branch] += 1
+                counts[first + branches[at], label_of(entries[at])] += weights[at]
+                sizes[first + branches[at]] += 1
 
 
 @lean_kernel
-def _copy(old: _Entries, row: int, at: int, new: _Entries, to: int, share: float) -> None:
-    new.value[row, to] = old.value[row, at]
-    new.label[row, to] = old.label[row, at]
-    new.record[row, to] = old.record[row, at]
-    new.weight[row, to] = old.weight[row, at] * share
+def _deal_in_two(entries: Array, probe: Array, cursors: Array, steps: Array, into: Array) -> None:
+    left, right, left_step, right_step = cursors[0], cursors[1], steps[0], steps[1]
+    for entry in entries:
+        branch = probe[record_of(entry)]
+        into[left + (right - left) * branch] = entry
+        left += left_step * (1 - branch)
+        right += right_step * branch
+
+
+@lean_kernel
+def _deal(
+    entries: Array, probe: Array, cursors: Array, steps: Array, shares: Array, into: Array
+) -> None:
+    for entry in entries:
+        branch = probe[record_of(entry)]
+        if branch >= 0:
+            into[cursors[branch]] = entry
+            cursors[branch] += steps[branch]
+            continue
+        for child in range(len(shares)):
+            if shares[child] > 0:
+                into[cursors[child]] = entry
+                cursors[child] += steps[child]
 
 
 @lean_kernel
 def _divide(
-    old: _Entries,
-    data: Records,
-    tests: Tests,
-    shares: Array,
-    slots: Array,
-    probe: Array,
-    cursors: Array,
-    new: _Entries,
+    old: _Level, tests: Tests, shares: Array, starts: Array, steps: Array, probe: Array, new: _Level
 ) -> None:
-    """Deal the lists out to the children, in order, by a probe table from record to child."""
+    """Deal the lists out to the children, in order, by a probe table from record to branch.
+
+    `starts` has, for each list, where each child's entries go. Those of a finished child, whose
+    step is 0, all go to the spare column.
+    """
     for node in range(len(tests.first)):
         first, stop = tests.first[node], tests.first[node] + tests.arity[node]
+        start, end, strays = old.bounds[node], old.bounds[node + 1], False
         if first == stop:
             continue
-        start, end = old.bounds[node], old.bounds[node + 1]
-        column = data.values[tests.attribute[node]]
-        for record in old.record[-1, start:end]:
-            branch = branch_of(tests, node, column[record])
-            probe[record] = slots[first + branch] if branch >= 0 else -2
-        for row in range(len(old.value)):
-            for slot in slots[first:stop]:
-                if slot >= 0:
-                    cursors[slot] = new.bounds[slot]
-            for at in range(start, end):
-                slot = probe[old.record[row, at]]
-                if slot >= 0:
-                    _copy(old, row, at, new, cursors[slot], 1.0)
-                    cursors[slot] += 1
-                elif slot == -2:
-                    for child in range(first, stop):
-                        if slots[child] >= 0 and shares[child] > 0:
-                            _copy(old, row, at, new, cursors[slots[child]], shares[child])
-                            cursors[slots[child]] += 1
+        for at in range(start, end):
+            branch = probe[record_of(old.entries[-1, at])] = old.branches[at]
+            strays |= branch < 0
+            for child in range(first + max(branch, 0), stop if branch < 0 else first + branch + 1):
+                if branch >= 0 or shares[child] > 0:
+                    share = shares[child] if branch < 0 else 1.0
+                    new.weights[starts[-1, child]] = old.weights[at] * share
+                    starts[-1, child] += steps[child]
+        for row in range(len(old.entries)):
+            entries, cursors = old.entries[row, start:end], starts[row, first:stop]
+            if stop - first == 2 and not strays:
+                _deal_in_two(entries, probe, cursors, steps[first:stop], new.entries[row])
+            else:
+                _deal(
+                    entries, probe, cursors, steps[first:stop], shares[first:stop], new.entries[row]
+                )
 
 
 class DividedLists:
     """The lists of a frontier, in which each node's entries lie together."""
 
-    def __init__(self, run: Run, data: Records, entries: _Entries) -> None:
-        self._run, self._data, self._entries = run, data, entries
+    def __init__(
+        self, run: Run, data: Records, entries: Array, weights: Array, bounds: Array
+    ) -> None:
+        self._run, self._data = run, data
+        self._level = _Level(entries, weights, np.empty(len(weights), np.int32), bounds)
 
     @classmethod
-    def presort(cls, run: Run, data: Records) -> Lists:
-        """The lists of the root."""
-        values, records = data.presorted()
-        bounds = np.array([0, len(data.labels)], np.int64)
-        weights = np.ones(values.shape)
-        return cls(run, data, _Entries(values, data.labels[records], records, weights, bounds))
+    def of_root(cls, run: Run, data: Records) -> Lists:
+        total = len(data.labels)
+        return cls(run, data, data.lists, np.ones(total), np.array([0, total], np.int64))
 
     def tally(self, part: int, parts: int, counts: Array, highest: Array) -> None:
-        self._run.kernel(_tally)(self._entries, self._data, part, parts, counts, highest)
+        weight_of = np.empty(len(self._data.labels))
+        self._run.kernel(_tally)(self._level, self._data, part, parts, weight_of, counts, highest)
 
     def scan(self, part: int, parts: int, state: Scan, best: Array) -> None:
-        self._run.kernel(_scan)(self._entries, part, parts, state, best)
+        weight_of = np.empty(len(self._data.labels))
+        self._run.kernel(_scan)(self._level, self._data, part, parts, weight_of, state, best)
 
     def count(self, tests: Tests, counts: Array, sizes: Array, strays: Array) -> None:
-        self._run.kernel(_count)(self._entries, self._data, tests, counts, sizes, strays)
+        self._run.kernel(_count)(self._level, self._data, tests, counts, sizes, strays)
 
     def divide(self, tests: Tests, shares: Array, slots: Array, sizes: Array) -> Lists:
-        old, bounds = self._entries, offsets_of(sizes)
-        shape = (len(old.value), bounds[-1])
-        new = _Entries._make([*(np.empty(shape, column.dtype) for column in old[:-1]), bounds])
-        probe, cursors = np.empty(len(self._data.labels), np.int32), np.empty_like(bounds)
-        self._run.kernel(_divide)(old, self._data, tests, shares, slots, probe, cursors, new)
-        return DividedLists(self._run, self._data, new)
+        old, bounds = self._level, offsets_of(sizes)
+        entries = np.empty((len(old.entries), bounds[-1] + 1), np.int64)
+        new = DividedLists(self._run, self._data, entries, np.empty(bounds[-1] + 1), bounds)
+        starts, steps = np.tile(bounds[slots], (len(entries) + 1, 1)), (slots >= 0).astype(np.int64)
+        probe = np.empty(len(self._data.labels), np.int32)
+        self._run.kernel(_divide)(old, tests, shares, starts, steps, probe, new._level)
+        return new
 
     def cut_up(self, edges: list[int]) -> list[Lists]:
         pieces: list[Lists] = []
         for low, high in pairwise(edges):
-            bounds = self._entries.bounds[low : high + 1]
-            columns = (column[:, bounds[0] : bounds[-1]].copy() for column in self._entries[:-1])
-            entries = _Entries._make([*columns, bounds - bounds[0]])
-            pieces.append(DividedLists(self._run, self._data, entries))
+            bounds = self._level.bounds[low : high + 1]
+            span = slice(bounds[0], bounds[-1])
+            entries, weights = self._level.entries[:, span].copy(), self._level.weights[span].copy()
+            pieces.append(DividedLists(self._run, self._data, entries, weights, bounds - bounds[0]))
         return pieces

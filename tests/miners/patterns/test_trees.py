@@ -265,8 +265,8 @@ def test_identifiers_are_not_learnt_by_rote():
     ("table", "asked", "message"),
     [
         (GOLF, {"target": "Play"}, "no column 'Play'"),
-        (GOLF, {"algorithm": "cart"}, "no algorithm 'cart'"),
-        (GOLF, {"parallel": "yes"}, "synchronous or partitioned"),
+        (GOLF, {"algorithm": "cart"}, "sprint, not 'cart'"),
+        (GOLF, {"parallel": "yes"}, "synchronous, partitioned"),
         ([], {}, "needs a target column"),
         ([[1, "a"], [2]], {}, "row 1 has 1 cells"),
         ({"x": [1], "y": [None]}, {}, "no record has a value"),

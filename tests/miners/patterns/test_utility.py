@@ -137,7 +137,7 @@ def test_matrices(matrix):
     [
         ({"prices": {"a": 1}}, "item 'b' has no price"),
         ({"measure": "revenue"}, "needs prices"),
-        ({"measure": "fame"}, "no measure 'fame'"),
+        ({"measure": "fame"}, "support, not 'fame'"),
         ({"min_utility": float("nan")}, "min_utility must be a number"),
         ({"min_support": 0}, "min_support must be above 0 and at most 1"),
         ({"top": 0}, "top must be a whole number"),

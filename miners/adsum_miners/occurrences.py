@@ -1,22 +1,27 @@
-"""Columns of pandas and Polars frames that have a row for each occurrence of an item."""
+"""Reading lists and long frames where order or repeats matter, so that `Baskets` will not do."""
 
-from collections import defaultdict
-from itertools import chain, count
+from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from adsum_miners.baskets import is_missing
-from adsum_miners.columns import offsets_of
+from adsum_miners.encoding import encode_lists
 from adsum_miners.frames import _Column, _PandasColumn, _PolarsColumn
 from adsum_miners.jit import Array
 
+NESTED = (list, tuple, set, frozenset, np.ndarray)
 
-def encode_lists(rows: list[Any]) -> tuple[Array, Array, list[Any]]:
-    """The offsets, codes and labels of lists of items, with their order and repeats."""
-    code_of: dict[Any, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(rows)), np.int32)
-    return offsets_of(np.fromiter(map(len, rows), np.int64, len(rows))), codes, list(code_of)
+
+def encode_plain(rows: list[Any]) -> tuple[Array, Array, list[Any]] | None:
+    """`encode_lists`, if the rows hold only single items and nothing NESTED."""
+    if not isinstance(next(chain.from_iterable(rows), None), NESTED):
+        with suppress(ValueError):  # at a list further on
+            offsets, codes, labels = encode_lists(rows)
+            if not any(issubclass(kind, NESTED) for kind in set(map(type, labels))):
+                return offsets, codes, labels
+    return None
 
 
 def collected(frame: Any) -> Any:
@@ -39,9 +44,9 @@ def coded(frame: Any, name: str) -> tuple[Array, list[Any]]:
 
 def without_missing(codes: Array, labels: list[Any]) -> tuple[Array, list[Any]]:
     """The same codes and labels, with -1 for the labels that mean no item."""
-    present = np.array([not is_missing(label) for label in labels], bool)
-    if present.all():
+    if set(map(type, labels)) == {int} or not any(map(is_missing, labels)):
         return codes, labels
+    present = np.array([not is_missing(label) for label in labels], bool)
     recode = np.append(np.where(present, present.cumsum() - 1, -1), -1)
     return recode[codes], [label for label, keep in zip(labels, present, strict=True) if keep]
 
