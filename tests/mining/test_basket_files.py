@@ -35,6 +35,9 @@ FORMS = {
     "windows": "\ufeff" + PLAIN.replace("\n", "\r\n"),
     "old-mac": PLAIN.replace("\n", "\r"),
     "semicolons": "sep=;\n" + PLAIN.replace(",", ";"),
+    "title": "March sales,,\r\n,,\r\n" + PLAIN,
+    "comments": "# Exported today\n# By hand, twice\n" + PLAIN,
+    "heading": "Items\n" + PLAIN,
     "tabs": PLAIN.replace(",", "\t").strip(),
     "untidy": "\nwhole milk , tea,\n,,\n tea,tea, \n \njam,tea,whole milk\n,jam,\n",
     "quoted": '"whole milk","tea"\n"tea",""\n\njam, "tea",whole milk\n"jam"\n',
@@ -82,6 +85,7 @@ def test_every_form_gives_the_same_baskets(form):
         ("3 5:9:4 5\n3:1:1\n", ["35", "3"]),
         ("1(0.5) 2(0.4)\n2(1.0)\n", ["12", "2"]),
         ("item1,item2\nitem1,item3\n", [["item1", "item2"], ["item1", "item3"]]),
+        ("a b\n\na b,c\n", [["a b"], ["a b", "c"]]),
         ("", []),
     ],
 )
@@ -118,6 +122,7 @@ def test_a_row_without_a_basket_is_refused_unless_skipped():
     ("text", "message"),
     [
         ("Bon,Ware\n" + LONG, "looks like a table with a row for each item"),
+        (ONE_HOT.replace("0,1,0", "0,#REF!,0"), "line 3, column 'tea': '#REF!' is no number"),
         ("whole milk\ngreen tea\n", "one item or several"),
         ("1 -1 2 -1 -2\n", "line 1: '-2' ends a sequence"),
         ("a,b\n\n" + 'c,"d\n', "line 3: a quotation mark"),

@@ -19,6 +19,9 @@ from .shapes import COMMENT, Shape, choose_separator, find_shape, shape_under
 _JSON_LISTS = re.compile(rb'\s*\[\s*(["\[\]]|[\d.]+\s*[,\]])')
 _ITEM_NAME = re.compile(r"^@ITEM=(\d+)=(.*?)\s*$", re.MULTILINE)
 _SEPARATOR_HINT = re.compile(rb'"?sep=(.)"?(?=[\r\n])')
+_TITLE = re.compile(
+    rb"\s*(?:(?:# [^\n]*\n)+|(?:(?P<phrase>[^\s,;|]+ [^\n,;|\t]+)[,;|\t\r]*\n){1,3}[,;|\t \r]*\n)"
+)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _HEAD_BYTES = 1 << 14
 
@@ -107,7 +110,15 @@ def _open_text(
         return Tabular(
             read_table(data, wanted, header=header, separator=separator, name=name), shape
         )
-    return Text(_body(data, name, separator, shape), False, {})
+    return Text(_body(data if shape.start else _untitled(data), name, separator, shape), False, {})
+
+
+def _untitled(data: bytes) -> bytes:
+    """Without opening comments, or a phrase that stands apart above the rest and never recurs."""
+    found = _TITLE.match(data)
+    if not found or (found["phrase"] and found["phrase"].strip() in data[found.end() :]):
+        return data
+    return b"\n" * len(found[0].splitlines()) + data[found.end() :]
 
 
 def _separator(data: bytes, lines: list[str], name: str) -> str:

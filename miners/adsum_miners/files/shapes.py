@@ -17,6 +17,7 @@ NO = MISSING | {"false", "no", "f", "n"}
 COMMENT = re.compile(rb"^[#%@].*", re.MULTILINE)
 _FIRST_OF_MANY = re.compile(r"(item|product|article|col|column|field)[\W_]?[01]", re.IGNORECASE)
 _SPACED_NUMBERS = re.compile(r"\s*[0-9]+ [0-9 \t]+")
+_LIST_TITLES = (*ITEM_LIST, "basket", "baskets", "transaction", "transactions")
 _TITLE_ROWS = 8
 
 
@@ -88,6 +89,8 @@ def shape_under(header: list[str], body: list[list[str]]) -> Shape | None:
         is_header = counted or (body and not _stems([names]) & _stems(body))
         return Shape("baskets", header, keys=counted) if is_header and fits else None
     listed = locate(header, ITEM_LIST) is not None
+    if len(header) == 1 and not fits and locate(header, _LIST_TITLES) is not None:
+        return None if any(header[0] in row for row in body) else Shape("baskets", header)
     if fits and locate(header, ITEM) is not None and (owned or listed):
         return Shape("long", header)
     if keyed and listed:
@@ -112,8 +115,11 @@ def _are_flags(names: list[str], body: list[list[str]]) -> bool:
         distinct = len(set(names)) == len(names) and not set(names) <= {"0", "1"}
         return distinct and repeats and (values <= {"0", "1"} or values <= {"true", "false"})
     words = {value for value in values if not is_number(value)} - MISSING
-    if values & {name.lower() for name in names} or not words <= YES | NO:
+    if values & {name.lower() for name in names}:
         return False
+    if strays := words - YES - NO:  # mostly numbers: reading the table will name the slip
+        filled = [cell.lower() for row in body for cell in row if cell]
+        return sum(cell in strays for cell in filled) <= len(filled) / 3
     if all(len(word) > 1 for word in words):
         return True
     return repeats and len(words & YES) <= 1 and len(words & NO) <= 1
