@@ -114,3 +114,8 @@ def test_a_lease_is_always_a_fipa_time():
 def test_a_property_may_hold_any_term():
     text = "((property :name p :value (place :city Turin)))"
     assert read_content(text, "sl", MANAGEMENT.members).value == "(place :city Turin)"
+
+
+def test_an_empty_list_is_not_an_identifier():
+    with pytest.raises(ContentError, match="name"):
+        read_content("((df-agent-description :name ()))", "sl", MANAGEMENT.members)

@@ -115,7 +115,7 @@ class _Reader:
         if operator(term) == _AID and schema.get("frame") != _AID:
             return _aid(term)
         if "properties" in schema and operator(term) != "map":
-            if items is None or operator(term) == schema.get("frame"):
+            if items is None or operator(term) == schema.get("frame", ""):
                 return self.frame(term, schema)
             if len(items) == 1:  # JADE puts a lone result in a sequence.
                 return self.data(items[0], schema)
