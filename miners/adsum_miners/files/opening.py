@@ -19,9 +19,8 @@ from .shapes import COMMENT, Shape, choose_separator, find_shape, shape_under
 _JSON_LISTS = re.compile(rb'\s*\[\s*(["\[\]]|[\d.]+\s*[,\]])')
 _ITEM_NAME = re.compile(r"^@ITEM=(\d+)=(.*?)\s*$", re.MULTILINE)
 _SEPARATOR_HINT = re.compile(rb'"?sep=(.)"?(?=[\r\n])')
-_TITLE = re.compile(
-    rb"\s*(?:(?:# [^\n]*\n)+|(?:(?P<phrase>[^\s,;|]+ [^\n,;|\t]+)[,;|\t\r]*\n){1,3}[,;|\t \r]*\n)"
-)
+_PHRASE = rb"[^\s,;|]+ [^\r\n,;|\t]*[^\s,;|]"
+_TITLE = re.compile(rb"\s*((# [^\n]*\n)+|(%b[,;|\t \r]*\n){1,3}[,;|\t \r]*\n)" % _PHRASE)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
 _HEAD_BYTES = 1 << 14
 
@@ -114,9 +113,10 @@ def _open_text(
 
 
 def _untitled(data: bytes) -> bytes:
-    """Without opening comments, or a phrase that stands apart above the rest and never recurs."""
+    """Without opening comments, or phrases that stand apart above the rest and never recur."""
     found = _TITLE.match(data)
-    if not found or (found["phrase"] and found["phrase"].strip() in data[found.end() :]):
+    phrases = re.findall(_PHRASE, found[0]) if found and not found[2] else []
+    if not found or any(data.find(phrase, found.end()) > 0 for phrase in phrases):
         return data
     return b"\n" * len(found[0].splitlines()) + data[found.end() :]
 
