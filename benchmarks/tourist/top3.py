@@ -5,6 +5,7 @@ Every visit takes the whole path: fixes, verdict, token, seal, courier, mine.
 
 import argparse
 import json
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from itertools import islice
@@ -95,15 +96,18 @@ def main() -> None:
     parser.add_argument("--tourists", type=int, default=1800)
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--towns", type=int, default=40)
-    parser.add_argument("--days", type=int, default=4)
+    parser.add_argument("--days", type=int, default=2)
     parser.add_argument("--window-minutes", type=int, default=Policy().window_minutes)
     options = parser.parse_args()
     policy = Policy(window_minutes=options.window_minutes)
     seeds = range(options.first_seed, options.first_seed + options.towns)
-    towns = [simulate(options.tourists, seed, options.days, policy) for seed in seeds]
-    for town in towns:
+    towns = []
+    for seed in seeds:
+        town = simulate(options.tourists, seed, options.days, policy)
         town["cost_of_privacy"] = town["top3_rate_without_privacy"] - town["top3_rate"]
         town["gain_over_stale"] = town["top3_rate"] - town["top3_rate_stale"]
+        towns.append(town)
+        print(json.dumps({"seed": seed} | town), file=sys.stderr)
     for name in towns[0]:
         values = [town[name] for town in towns]
         error = stdev(values) / sqrt(len(values))

@@ -51,4 +51,4 @@ def test_a_device_without_uplink_finds_neighbours_that_have_one():
         assert (found == [device]) == radio.has_uplink(device, now)
         relayed += found not in ([], [device])
     assert 70 < relayed < 130
-    assert radio.neighbours(outings[0].tourist, 0) == []
+    assert not list(radio.neighbours(outings[0].tourist, 0))

@@ -1,6 +1,7 @@
 """What a device can reach, and the way that a sealed report takes to the data mine."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
+from itertools import islice
 from typing import Protocol
 
 RETRY_SECONDS = 600
@@ -12,7 +13,7 @@ class Radio(Protocol):
     def has_uplink(self, device: str, now: float) -> bool:
         """Whether the device can reach the data mine itself."""
 
-    def neighbours(self, device: str, now: float) -> Sequence[str]:
+    def neighbours(self, device: str, now: float) -> Iterable[str]:
         """The other devices within range."""
 
 
@@ -23,4 +24,5 @@ def couriers(radio: Radio, device: str, now: float, copies: int = 2) -> list[str
     """
     if radio.has_uplink(device, now):
         return [device]
-    return [n for n in radio.neighbours(device, now) if radio.has_uplink(n, now)][:copies]
+    online = (n for n in radio.neighbours(device, now) if radio.has_uplink(n, now))
+    return list(islice(online, copies))

@@ -44,7 +44,7 @@ def read_venues(source: Source, name: str | None = None) -> list[Venue]:
             venue = Venue.model_validate({"id": label, "name": label} | fields)
         except ValidationError as error:
             fault = error.errors()[0]
-            field = f"{fault['loc'][0]} {fault['input']!r}"
+            field = f"{fault['loc'][0]} {fields.get(str(fault['loc'][0]))!r}"
             raise ValueError(f"{place}: {field}: {fault['msg']}") from None
         if venues.setdefault(venue.id, venue) is not venue:
             raise ValueError(f"{place}: a second venue is called {venue.id!r}; give each an id")

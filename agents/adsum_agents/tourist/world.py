@@ -228,12 +228,12 @@ class SimulatedRadio:
     def has_uplink(self, device: str, now: float) -> bool:
         return Random(f"uplink {self._seed} {device} {int(now // HOUR)}").random() >= OFFLINE_CHANCE
 
-    def neighbours(self, device: str, now: float) -> list[str]:
-        return [
+    def neighbours(self, device: str, now: float) -> Iterator[str]:
+        return (
             guest.tourist
             for own in self._of_tourist.get(device, ())
             if own.arrives <= now < own.leaves + WALK_AWAY
             for venue in self._in_range[own.venue.id]
             for guest in self._guests.get((venue, int(now // HOUR)), ())
             if guest.arrives <= now < guest.leaves and guest.tourist != device
-        ]
+        )
