@@ -1,7 +1,6 @@
 """`adsum match`: iMatch for a coordinator with spreadsheets."""
 
 import sys
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from adsum_agents.imatch.methods import DEFAULT_MODEL, Goal, Similarity
-from adsum_miners.tables import Format, read_table, write_table
+from adsum_miners.tables import Format, write_table
 
 if TYPE_CHECKING:
     from adsum_agents.imatch.interests import Matcher
@@ -91,40 +90,26 @@ def assign(
     output: Output = None,
 ) -> None:
     """Place people within capacities, with a reason for each decision."""
-    from adsum_agents.imatch import assignment, sheets
+    from adsum_agents.imatch.coordinator import place
 
     format = Format.choose(format, output)
-    who, what = read_table(people, [sheets.ID]), read_table(items, [sheets.ID])
-
-    @cache
-    def matcher() -> "Matcher":
-        from adsum_agents.imatch.interests import Matcher
-
-        return Matcher(sheets.texts(who), sheets.texts(what), method, **_options(topics, model))
-
-    market = sheets.read_market(
-        who,
-        what,
-        lambda: matcher().scores(),
-        scores=scores,
-        conflicts=conflicts,
+    rows = place(
+        people,
+        items,
+        goal,
         capacity=capacity,
         per_person=per_person,
+        conflicts=conflicts,
+        scores=scores,
+        seed=seed,
+        place_most=place_most,
+        method=method,
+        **_options(topics, model),
     )
-    result = assignment.assign(market, goal, seed=seed, place_most=place_most)
-    rows = [dict(vars(placement)) for placement in result.placements()]
-    placed = [row for row in rows if row["item"] is not None]
-    if matcher.cache_info().currsize:
-        interests = matcher().explain([(row["person"], row["item"]) for row in placed])
-        for row, because in zip(placed, interests, strict=True):
-            shared = (
-                f"Shared interests: {', '.join(because)}." if because else "No shared interests."
-            )
-            row["reason"] += f" {shared}"
-    write_table(rows, format, output)
-    count = len({row["person"] for row in placed})
-    summary = f"Placed {count} of {len(market.people)} people; total score {result.total:.6g}"
-    print(summary, file=sys.stderr)
+    write_table(map(vars, rows), format, output)
+    placed, everyone = {row.person for row in rows if row.item}, {row.person for row in rows}
+    total = sum(row.score or 0 for row in rows)
+    print(f"Placed {len(placed)} of {len(everyone)}; total score {total:.6g}", file=sys.stderr)
 
 
 @app.command()
@@ -173,9 +158,11 @@ def groups(
 
 
 def _options(topics: Path | None, model: str) -> dict[str, Any]:
+    if topics is None:
+        return {"model": model}
     from adsum_agents.imatch.interests import Topics
 
-    return {"topics": Topics.load(topics) if topics else None, "model": model}
+    return {"model": model, "topics": Topics.load(topics)}
 
 
 def _scored(matcher: "Matcher", top: int | None) -> Any:

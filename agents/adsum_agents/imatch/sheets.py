@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from numpy.typing import NDArray
 
 from adsum_agents.imatch.assignment import Market
 from adsum_agents.imatch.assignment.market import Floats, Numbering, check_size, points, ranks
-from adsum_miners.tables import Column, Table, TableError, read_table
+from adsum_miners.tables import Column, Source, Table, TableError, read_table
 
 ID, TEXT = "id", "text"
 CAPACITY = ("capacity", "places", "seats")
@@ -36,9 +35,9 @@ def texts(table: Table) -> dict[str, list[str]]:
     return found
 
 
-def read_texts(path: Path) -> dict[str, list[str]]:
+def read_texts(source: Source) -> dict[str, list[str]]:
     """The texts of a table with `id` and `text`."""
-    return texts(read_table(path, [ID, TEXT]))
+    return texts(read_table(source, [ID, TEXT]))
 
 
 def read_market(
@@ -46,8 +45,8 @@ def read_market(
     items: Table,
     by_text: Callable[[], NDArray[np.float32]],
     *,
-    scores: Path | None,
-    conflicts: Path | None,
+    scores: Source | None,
+    conflicts: Source | None,
     capacity: int,
     per_person: int,
 ) -> Market:
@@ -56,7 +55,7 @@ def read_market(
     item = Numbering("item", list(dict.fromkeys(ids(items))))
     check_size(list(person), list(item))
     wishes: Floats
-    if scores:
+    if scores is not None:
         table = read_table(scores, ["person", "item", "score"])
         wishes = _scores(table, person, item)
     elif choices := _choices(people, item):
@@ -65,7 +64,7 @@ def read_market(
         wishes = by_text()
     else:
         raise TableError(f"{people.name} needs a column 'text' or 'choices', or give --scores")
-    banned = read_table(conflicts, ["person", "item"]) if conflicts else None
+    banned = None if conflicts is None else read_table(conflicts, ["person", "item"])
     return Market(
         list(person),
         list(item),

@@ -1,0 +1,219 @@
+"""The half of a personal agent that acts by itself, and deals with other agents."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+from adsum import Agent, AskError, Failed, Message, Refuse, Refused, on
+from adsum_agents.imatch import mail, planner
+from adsum_agents.imatch.campus import colleague, matchmakers, sender
+from adsum_agents.imatch.planner import Dossier, Match, match_id
+from adsum_agents.imatch.preferences import Preferences
+from adsum_ontologies import imatch as say
+
+log = logging.getLogger("adsum.imatch")
+
+PATIENCE = 10
+"""The seconds that another agent has to answer."""
+RETRY = timedelta(minutes=1)
+LEAVING = 1.25
+"""Something is near until the owner is this many times the radius away, so jitter fires nothing."""
+
+
+class Negotiator(Agent[Dossier]):
+    """Handlers are the sensors: they only update the dossier. The planner picks an effector."""
+
+    taste: Preferences
+
+    @on.start
+    async def wake(self) -> None:
+        rules = self.state.rules
+        self.taste = await self.compute(Preferences, rules) if rules else Preferences()
+        self.planning = self.background(self._plan())
+
+    async def _plan(self) -> None:
+        failed: dict[object, datetime] = {}
+        while True:
+            now = self.now()
+            failed = {what: at for what, at in failed.items() if now - at < RETRY}
+            options = [one for one in planner.options(self.state, now) if one[1:] not in failed]
+            if not options:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(RETRY.total_seconds()):
+                        await self.changed()
+                continue
+            best = max(options)
+            try:
+                await getattr(self, f"_{best.effector}")(*best.about)
+            except (AskError, OSError, ValueError) as error:
+                log.info("%s will %s again in a minute: %s", self.name, best.effector, error)
+                failed[best[1:]] = now
+
+    # Effectors
+
+    async def _publish(self) -> None:
+        listing = self.state.listing
+        await self.ask(self.state.matchmaker, say.Publish(listing=listing))
+        async with self.turn():
+            self.state.published = listing
+
+    async def _search(self, role: say.Role) -> None:
+        """Call for proposals from each campus's shortlist, and take the best by private utility."""
+        profile, card = self.state.profile, self.state.card
+        known = tuple(m.partner.name for m in self.state.matches.values() if m.role == role)
+        wanted = say.Shortlist(role=role, interests=profile.interests, without=known)
+        lists = await self.ask_many((await matchmakers(self)).values(), wanted)
+        found = {one.agent.name: one for some in lists.results.values() for one in some}
+        agents = [one.agent for one in found.values()]
+        call = say.Meet(role=role, card=card)
+        async with self.call_for_proposals(agents, call, within=PATIENCE, offer=say.Card) as bids:
+            offers = []
+            for bid in bids:
+                one = found[
+                    bid.bidder if "@" in bid.bidder else f"{bid.bidder}@{self.aid.platform}"
+                ]
+                if self.state.welcomes(bid.offer):
+                    offers.append((self._match(role, True, bid.offer, one), bid))
+            offers.sort(key=lambda offer: -offer[0].utility)
+            for match, bid in offers:
+                if self.state.undecided(True, role) >= planner.OPEN_MATCHES:
+                    break
+                async with self.turn():
+                    id = self._suggest(match)
+                try:
+                    await bid.accept(timeout=PATIENCE)
+                except (Refused, Failed):
+                    async with self.turn():
+                        self.state.drop(id)
+        async with self.turn():
+            if self.state.profile == profile:
+                early = planner.SEARCH_EVERY - 5 * RETRY if lists.errors else timedelta()
+                self.state.searched[role] = self.now() - early
+
+    async def _tell(self, id: str) -> None:
+        """Pass on the owner's decision, and their contact details if both have accepted."""
+        match = self.state.matches[id]
+        telling, contact, lost = match.to_tell, None, False
+        if telling == "contact":
+            await self.ask(self.state.matchmaker, say.Introduced(match=id, partner=match.partner))
+            contact = self.state.profile.contact
+        try:
+            verdict = say.Verdict(match=id, accepted=bool(match.mine), contact=contact)
+            await self.ask(match.partner, verdict, timeout=PATIENCE)
+        except Refused as refusal:
+            if not (lost := refusal.reason.code == "unknown-match"):
+                raise
+        async with self.turn():
+            if (current := self.state.matches.get(id)) and current.mine == match.mine:
+                current.told = telling
+                current.theirs = False if lost else current.theirs
+
+    async def _look(self) -> None:
+        """Run the standing queries, and tell of whatever has newly come within reach."""
+        place, watches = self.state.place, dict(self.state.watches)
+        for query, watch in watches.items():
+            ask = say.Locate(query=query, place=place, within=watch.within * LEAVING, all=True)
+            found = await self.ask(self.state.matchmaker, ask)
+            async with self.turn():
+                if query not in self.state.watches:
+                    continue
+                before, near = self.state.near.get(query, []), []
+                for one in found:
+                    key, metres = f"{one.advert.owner} {one.advert.id}", one.metres or 0
+                    if key in before:
+                        near.append(key)
+                    elif metres <= watch.within and one.advert.owner != self.aid:
+                        near.append(key)
+                        text = f"{one.advert.id} is {metres:.0f} m away: {one.advert.name}"
+                        self.state.note(self.now(), text)
+                self.state.near[query] = near
+        async with self.turn():
+            if (self.state.place, self.state.watches) == (place, watches):
+                self.state.looked = self.now()
+
+    async def _notify(self) -> None:
+        """Send the waiting notices in the way that the owner chose."""
+        notices, how = self.state.unsent, self.state.notify
+        if how.channel == "email":
+            await self.compute(mail.send, how.address, [notice.text for notice in notices])
+        else:
+            await self.ams.describe(self.state.owner)  # fails while the owner is not connected
+        async with self.turn():
+            if how.channel == "message":
+                for notice in notices:
+                    await self.inform(self.state.owner, notice)
+            self.state.unsent = tuple(one for one in self.state.unsent if one not in notices)
+            self.state.notified = self.now()
+
+    async def _prompt(self) -> None:
+        async with self.turn():
+            self.state.note(self.now(), "Answer a question or two, and I can rank your matches.")
+            self.state.prompted = True
+
+    def _match(self, role: say.Role, sought: bool, card: say.Card, fit: say.Candidate) -> Match:
+        match = Match(
+            partner=fit.agent,
+            role=role,
+            sought=sought or role == "study-partner",
+            card=card,
+            interest=fit.interest,
+            because=fit.because,
+            reputation=fit.reputation,
+        )
+        match.weigh(self.taste)
+        return match
+
+    def _suggest(self, match: Match) -> str:
+        id = match_id(self.aid, match.partner, match.role)
+        if id not in self.state.matches:
+            self.state.matches[id] = match
+            self.state.note(self.now(), f"A new match for {match.role}: {match.card.name}.", id)
+        return id
+
+    # What other personal agents say
+
+    @on.cfp
+    async def consider(self, call: say.Meet, message: Message) -> say.Card:
+        await colleague(self, message)
+        self._check(call)
+        return self.state.card
+
+    @on.accept_proposal
+    async def meet(self, call: say.Meet, message: Message) -> None:
+        self._check(call)
+        caller = sender(message)
+        fit = await self.ask(self.state.matchmaker, say.Appraise(seeker=caller))
+        self._suggest(self._match(call.role, False, call.card, fit))
+
+    def _check(self, call: say.Meet) -> None:
+        """Every refusal reads the same, so that it tells nothing of the owner's requirements."""
+        dossier = self.state
+        waiting = dossier.undecided(call.role == "study-partner", call.role)
+        offered = call.role in dossier.listing.offers
+        if not (offered and dossier.welcomes(call.card) and waiting < planner.MOST_CALLS):
+            raise Refuse("not available", code="not-available")
+
+    @on.request
+    async def hear(self, verdict: say.Verdict, message: Message) -> None:
+        await colleague(self, message)
+        match = self.state.matches.get(verdict.match)
+        if match is None or match.partner != sender(message):
+            raise Refuse("there is no such match", code="unknown-match")
+        if match.status in ("introduced", "closed"):
+            return
+        match.theirs = verdict.accepted
+        if match.mine and verdict.accepted and verdict.contact is not None:
+            match.contact = verdict.contact
+            text = f"You and {match.card.name} both accepted. Their contact details are ready."
+            self.state.note(self.now(), text, verdict.match)
+        elif not verdict.accepted:
+            self.state.searched.pop(match.role, None)
+
+    @on.request
+    async def forget(self, action: say.Forget, message: Message) -> None:
+        partner = await colleague(self, message)
+        for id, match in list(self.state.matches.items()):
+            if match.partner == partner:
+                self.state.drop(id)
+        self.scrub()
