@@ -15,6 +15,7 @@ R = TypeVar("R")
 
 Item: TypeAlias = str | int
 Items: TypeAlias = tuple[Item, ...]
+Names: TypeAlias = tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...]
 Cell: TypeAlias = str | bool | int | float | None
 BasketData: TypeAlias = bytes | tuple[Items, ...]
 WeightedData: TypeAlias = bytes | tuple[dict[str, float], ...]
@@ -139,8 +140,8 @@ class MineItemsets(_Frequent[ItemsetPage]):
     buckets: Positive | None = None
     block: Positive | None = None
     min_length: Positive | None = None
-    required: Item | Items | None = None
-    excluded: Item | Items | None = None
+    required: Names | None = None
+    excluded: Names | None = None
     prices: Prices | None = None
     price_column: str | None = None
     min_price: float | None = None
@@ -188,7 +189,7 @@ class SuggestedItems(Concept):
 class RecommendItems(_Associations[SuggestedItems]):
     """What the rules suggest for a basket that is `holding` some items."""
 
-    holding: Item | Items
+    holding: Names
 
 
 class MineSequences(_Search[SequencePage]):
@@ -231,7 +232,7 @@ class FindDistribution(_FromFile[SupportDistribution]):
 
     baskets: WeightedData | None = None
     probability: str | None = None
-    items: Item | Items
+    items: Names
 
 
 class MineUtility(_Search[UtilityPage]):
@@ -280,7 +281,7 @@ class MineTree(_FromRecords[DecisionTree]):
     prune: bool | None = None
     max_depth: int | None = None
     min_leaf: Positive | None = None
-    categorical: str | tuple[str, ...] | None = None
+    categorical: Names | None = None
     parallel: Literal["synchronous", "partitioned"] | None = None
     test: RecordData | None = None
     predict: RecordData | None = None
@@ -291,7 +292,7 @@ class MineTree(_FromRecords[DecisionTree]):
 
 
 class _Learn(_FromRecords[R]):
-    ignore: str | tuple[str, ...] = Field((), description="Columns not to learn from.")
+    ignore: Names = Field((), description="Columns not to learn from.")
 
 
 class Cluster(Concept):

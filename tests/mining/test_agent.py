@@ -47,7 +47,7 @@ async def test_groceries(host, data):
 
 
 async def test_numbers_stay_numbers_and_match_their_text(host):
-    action = m.MineItemsets(baskets=[[1, 2], [1, 2], [1]], min_count=2, required="2")
+    action = m.MineItemsets(baskets=[[1, 2], [1, 2], [1]], min_count=2, required=[2])
     assert [row.items for row in (await host.ask("miner", action)).itemsets] == [(2,), (1, 2)]
 
 
@@ -95,6 +95,7 @@ async def test_by_default_no_path_is_read(host, monkeypatch):
     ("action", "error", "message"),
     [
         (m.MineItemsets(min_count=1), Refused, "give either baskets"),
+        (m.MineItemsets(baskets=b"data/b.csv", min_count=1), Refused, "write baskets=@FILE"),
         (m.MineItemsets(baskets=CSV, min_support=2), Failed, "at most 1"),
         (m.MineItemsets(baskets=b"a,b\n\xff", min_count=1), Failed, "line 2: not UTF-8"),
         (m.MineItemsets(baskets=[list(range(40))], min_count=1), Failed, "closed"),

@@ -31,7 +31,7 @@ async def ask():
 
 @pytest.mark.parametrize("method", methods(m.FindClusters))
 async def test_clusters(ask, method):
-    found = await ask(m.FindClusters(records=RECORDS, method=method, clusters=2, ignore="kind"))
+    found = await ask(m.FindClusters(records=RECORDS, method=method, clusters=2, ignore=["kind"]))
     assert found.labels == (0,) * 30 + (1,) * 20
     assert [cluster.size for cluster in found.clusters] == [30, 20]
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -14,7 +15,7 @@ S = DefaultedTypeVar("S", default=Any)
 T = TypeVar("T")
 
 HEARTBEAT = 5.0
-_ONE_OR_MANY = ("required", "excluded", "holding", "items", "categorical", "ignore")
+_FILE_NAME = re.compile(rb"[^\n,;\t]{1,200}\.[A-Za-z]{2,7}")
 _DATA = ("baskets", "sequences", "records")
 
 
@@ -30,9 +31,9 @@ class Worker(Agent[S]):
         """An action's data, and the options that it sets."""
         options = {name: value for name, value in action if value is not None}
         del options["wire_tag"]
-        for name in options.keys() & _ONE_OR_MANY:
-            if not isinstance(options[name], tuple):
-                options[name] = (options[name],)
+        for name, value in options.items():
+            if isinstance(value, bytes) and _FILE_NAME.fullmatch(value):
+                raise Refuse(f"{name} is only a file's name; to send the file, write {name}=@FILE")
         field = next(name for name in _DATA if hasattr(action, name))
         data, path = options.pop(field, None), options.pop("path", None)
         if (data is None) == (path is None):
