@@ -168,7 +168,11 @@ class BaseAgent(Speaker, Generic[S]):
 
     def scrub(self) -> None:
         """After this turn, wipe deleted values and handled mail from the files that held them."""
-        self._port.keep().scrub()
+        keeper = self._port.keep()
+        if self._port.in_turn():
+            keeper.scrubbing = True
+        else:
+            keeper.scrub()
 
     # The agent's own life. Each takes effect when the present turn ends.
 

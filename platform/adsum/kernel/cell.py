@@ -10,7 +10,7 @@ from adsum.kernel import dispatch
 from adsum.kernel.blueprint import Blueprint, Handler
 from adsum.kernel.endpoint import Port
 from adsum.kernel.errors import Fail
-from adsum.kernel.jobs import Jobs, Loan
+from adsum.kernel.jobs import Jobs, Loan, was_cancelled
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life
 from adsum.kernel.mail import Mail
@@ -95,7 +95,21 @@ class Cell(Port):
         return self.holder is SCOPE.get()
 
     def replays_after_stop(self) -> bool:
-        return self.stop_reason == "shutdown" and self.keeper is not None and self.keeper.durable
+        return self.stop_reason in ("shutdown", "restart", "move", "fenced") and self.durable
+
+    @property
+    def durable(self) -> bool:
+        return self.keeper is not None and self.keeper.durable
+
+    def when_taken(self, callback: Callable[[], None]) -> None:
+        if self.keeper is None:
+            callback()
+        else:
+            self.keeper.when_stored(callback)
+
+    def save_mark(self, stream: int, position: int) -> None:
+        if self.keeper is not None:
+            self.keeper.save_mark(stream, position)
 
     def keep(self) -> Keeper:
         """The keeper, which an agent without state gets when it first uses its store."""
@@ -128,11 +142,10 @@ class Cell(Port):
     # Mail in
 
     def push(self, mail: Mail) -> None:
-        if self.keeper is not None:
-            if not self.keeper.accept(mail):
-                return
-        elif self.failed:
+        if self.failed and not self.durable:
             self.router.bounce(mail, self.failure())
+            return
+        if self.keeper is not None and not self.keeper.accept(mail):
             return
         self.box.append(mail)
         if self._parked is not None or self.task is None:
@@ -152,9 +165,11 @@ class Cell(Port):
 
     def cancel(self, mail: Mail) -> bool:
         targets = [question for question in self.open_mail() if _cancels(mail, question)]
+        if self._cancelling:
+            targets = [question for question in targets if question is not self.mail]
         for question in targets:
             if question is self.mail:
-                if self.task and not self._cancelling and self.task is not asyncio.current_task():
+                if self.task and self.task is not asyncio.current_task():
                     self._cancelling = True
                     self.task.cancel()
             elif not self.jobs.cancel(question):
@@ -254,7 +269,7 @@ class Cell(Port):
             self.keeper.rollback()
         withdrawn = self._cancelling
         self._forget_cancel()
-        if self.task is not None and self.task.cancelling():  # the agent is being stopped
+        if self.stop_reason is not None or was_cancelled(self.task, error):
             self.box.appendleft(mail)
             self.holder = self.mail = None
             raise asyncio.CancelledError from error

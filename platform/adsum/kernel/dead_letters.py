@@ -1,7 +1,7 @@
 """The messages that were not handled, and why."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 from adsum.acl import Message
@@ -15,9 +15,13 @@ KEPT = 1000
 class DeadLetter:
     number: int
     at: datetime
-    message: Message
+    mail: Mail = field(repr=False)
     reason: Reason
-    mail: Mail
+    _as_message: Callable[[Mail], Message] = field(repr=False)
+
+    @property
+    def message(self) -> Message:
+        return self._as_message(self.mail)
 
 
 class DeadLetters:

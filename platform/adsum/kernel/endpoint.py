@@ -43,6 +43,17 @@ class Endpoint(Scope):
         """Act on a `cancel` ahead of the queue. If this is false, it is pushed like other mail."""
         return False
 
+    @property
+    def durable(self) -> bool:
+        return False
+
+    def when_taken(self, callback: Callable[[], None]) -> None:
+        """Call back once all that was pushed so far is as safe as its receiver can make it."""
+        callback()
+
+    def save_mark(self, stream: int, position: int) -> None:
+        """Remember an entry of `marks` for as long as the mail that it stands for."""
+
     def when_room(self, callback: Callable[[], None]) -> None:
         """Call back, after those who came first, once the queue is below its capacity."""
         if self.blocked is None:

@@ -47,6 +47,10 @@ class Job(Scope):
         self.hold = Waiter(cell.router.scheduler, self)
         """What the cell waits for while this job has its turn."""
 
+    @property
+    def replayed(self) -> bool:
+        return bool(self.cause) and not self.streams
+
     def seize(self) -> None:
         cell = self.cell
         cell.holder = self
@@ -130,11 +134,18 @@ class Job(Scope):
                 error = None
                 if cell.holder is self:
                     self.end_turn(keep=keep)
+            if cell.keeper is not None and self.mail is not None:
+                cell.keeper.survived(self.mail)
             if future is not None:
                 try:
                     yield future
                 except BaseException as thrown:
                     error = thrown
+
+
+def was_cancelled(task: asyncio.Task[Any] | None, error: BaseException) -> bool:
+    """Whether this is the task's own cancellation, rather than that of something it awaited."""
+    return isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling() > 0
 
 
 def changes(cell: "Cell") -> int:
@@ -208,7 +219,7 @@ class Jobs:
             if cell.keeper is not None:
                 cell.keeper.save(mail, [])
         except (Exception, asyncio.CancelledError) as error:
-            if job.task is not None and job.task.cancelling():
+            if self.stopping or job.withdrawn or was_cancelled(job.task, error):
                 raise asyncio.CancelledError from error
             dispatch.decline(cell, job, mail, error)
         job.mail = None
@@ -239,8 +250,6 @@ class Jobs:
                 if reader is None:
                     return
                 emit(router.answer(mail, "inform", update, cell.name))
-                if cell.keeper is not None:
-                    cell.keeper.survived(mail)
                 if isinstance(exchange := router.pending.get(mail.id), Exchange):
                     await exchange.room()
                 elif len(reader.box) >= reader.capacity:

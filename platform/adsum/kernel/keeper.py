@@ -1,14 +1,17 @@
 """Makes a turn of an agent with state all or nothing."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
+
+from pydantic import ValidationError
 
 from adsum.kernel.errors import ReadOnlyError
 from adsum.kernel.frozen import freeze
+from adsum.kernel.journal import Tables
 from adsum.kernel.mail import Mail
 from adsum.kernel.scope import Scope
-from adsum.kernel.store import Edits, Store
-from adsum.kernel.values import codec_for
+from adsum.kernel.store import Edits, Rows, Store
+from adsum.kernel.values import codec_for, decode, faults
 
 if TYPE_CHECKING:
     from adsum.kernel.cell import Cell
@@ -19,19 +22,45 @@ class Keeper:
 
     durable = False
 
-    def __init__(self, cell: "Cell", state: Any = None) -> None:
+    def __init__(self, cell: "Cell", image: Tables) -> None:
         self.cell = cell
-        model = cell.blueprint.state
-        self.codec = codec_for(model or Any)
-        self.saved = self.codec.dump(state)
-        self._state = self.codec.load(self.saved)
+        facts = image["agent"]
+        self.codec = codec_for(Any)
+        self.saved: bytes = facts["state"]
+        self._state: Any = None
         self._view: Any = None
-        self.place = self.saved_place = (next(iter(cell.blueprint.steps), ""), 0)
+        self.saved_place: tuple[str, int] = tuple(facts["place"])
+        self.place = self.saved_place
         """The next step, and how many came before it."""
         self.held: list[Mail] = []
         self.version = 0
         """Counts the turns that changed something."""
         self._store: Store | None = None
+        self.scrubbing = False
+
+    def take_class(self) -> None:
+        """Read the saved state as the model of the cell's class, upgrading it if need be."""
+        blueprint, (step, count) = self.cell.blueprint, self.saved_place
+        if step and step not in blueprint.steps:
+            raise ValueError(f"it is at the step {step!r}, which {blueprint.kind.__name__} lacks")
+        codec, plain = codec_for(blueprint.state or type(None)), decode(self.saved)
+        try:
+            state = codec.validate({} if plain is None and blueprint.state else plain)
+        except ValidationError as error:
+            try:
+                state = codec.validate(self.cell.agent.upgrade(plain))
+            except NotImplementedError:
+                raise ValueError(
+                    f"its saved state no longer fits its model ({faults(error)}); give"
+                    f" {blueprint.kind.__name__} an `upgrade` class method"
+                ) from None
+        self.codec, self.saved, self._state, self._view = codec, codec.dump(state), state, None
+        if not count:
+            self.place = self.saved_place = (next(iter(blueprint.steps), ""), 0)
+
+    def tables(self) -> dict[str, Rows]:
+        tables = self._store.tables if self._store is not None else {}
+        return {name: table.rows for name, table in tables.items()}
 
     @property
     def state(self) -> Any:
@@ -55,12 +84,13 @@ class Keeper:
 
     def send(self, mail: Mail) -> None:
         """Let a mail leave when the turn that sends it has succeeded."""
+        self.check_sendable(mail)
         if self.cell.in_turn():
             self.held.append(mail)
         else:
             self.save(None, [mail])
 
-    async def before_ask(self, mail: Mail, scope: Scope) -> None:
+    async def before_ask(self, mail: Mail, scope: Scope | None) -> None:
         """An ask leaves at once, so what this turn has told the same receiver must go first."""
         for earlier in self._take_held(mail.to):
             self.cell.router.post(earlier)
@@ -85,6 +115,9 @@ class Keeper:
             self.save_changes(edits or {})
         held, self.held = self.held, []
         self.save(handled, held)
+        if self.scrubbing:
+            self.scrubbing = False
+            self.scrub()
 
     def rollback(self) -> None:
         self._state = self.codec.load(self.saved)
@@ -99,6 +132,33 @@ class Keeper:
             self.cell.router.post(mail)
 
     # What only a keeper with storage has to do.
+
+    def enrol(self) -> None:
+        """Begin to store the agent."""
+
+    def recover(self) -> None:
+        """Go on storing an agent that was restored."""
+
+    def resend(self) -> None:
+        """Send what the agent had committed before it was restored."""
+
+    def describe(self, image: Tables) -> None:
+        """Add this keeper's own records to the agent's image."""
+
+    def close(self, reason: str) -> None:
+        """The agent has left this node."""
+
+    def when_stored(self, callback: Callable[[], None]) -> None:
+        callback()
+
+    def save_mark(self, stream: int, position: int) -> None:
+        """Store how far a stream of mail has come."""
+
+    def check_sendable(self, mail: Mail) -> None:
+        """Raise now for content that the commit could not store."""
+
+    def step_done(self, cause: int) -> None:
+        """A step has ended, so it will not be replayed once that is stored."""
 
     def save_changes(self, edits: dict[str, Edits]) -> None:
         """Store the state, the step and these edits."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from adsum.kernel.errors import Refuse
+from adsum.kernel.journal import Tables
 from adsum_ontologies.control import AgentInfo, NodeInfo
 
 if TYPE_CHECKING:
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 def steward_of(node: str) -> str:
     """The name of the agent that carries out the AMS's commands on a node."""
     return f"node:{node}"
+
+
+def unknown_node(node: str) -> Refuse:
+    return Refuse(f"there is no node named {node!r}", code="unknown-node")
 
 
 class Network:
@@ -38,15 +43,17 @@ class Network:
     def release(self, agent: str) -> None:
         """Give up a claimed name that no agent came to have."""
 
+    def classes_changed(self) -> None:
+        """A class has been installed here."""
+
     async def check_move(self, cell: "Cell", node: str) -> None:
         """Raise `Refuse` with the cause if an agent could not go to `node` now."""
-        raise Refuse(f"there is no node named {node!r}", code="unknown-node")
+        raise unknown_node(node)
 
     async def move(self, cell: "Cell", node: str) -> None:
         """Move an agent between two of its turns. If this raises `Refuse`, it has stayed."""
-        await self.check_move(cell, node)
+        raise unknown_node(node)
 
-    async def clone(self, cell: "Cell", name: str | None, node: str) -> str:
-        """Start a copy of an agent on another node, and return its name."""
-        await self.check_move(cell, node)
-        raise NotImplementedError
+    async def clone(self, name: str, likeness: Tables, node: str) -> None:
+        """Start a copy of an agent on another node."""
+        raise unknown_node(node)

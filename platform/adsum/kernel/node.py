@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import itertools
+import logging
 import re
 from collections.abc import Callable, Coroutine
 from contextvars import Context
@@ -13,14 +14,22 @@ from pydantic import ValidationError
 from adsum.kernel.agent import BaseAgent
 from adsum.kernel.blueprint import blueprint_of
 from adsum.kernel.cell import Cell
+from adsum.kernel.durable import DurableKeeper
 from adsum.kernel.errors import Refuse, SpawnError
+from adsum.kernel.image import Dormant, dormant_cell, embody, likeness_of
+from adsum.kernel.journal import Journal, StorageError, Tables
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life, after
 from adsum.kernel.network import Network, steward_of
+from adsum.kernel.outbox import Outbox
 from adsum.kernel.router import AMS, Router
+from adsum.kernel.settings import settings_as_data
 from adsum.kernel.supervisor import Supervisor
+from adsum.kernel.values import codec_for, faults
 from adsum_ontologies import AID
 from adsum_ontologies.control import NodeInfo
+
+log = logging.getLogger("adsum")
 
 T = TypeVar("T")
 
@@ -29,6 +38,7 @@ GRACE = 5.0
 
 _NAME = re.compile(r"\w[\w.:-]{0,127}")
 _COMPUTING = 32
+_UNSTARTED = (Life.INITIATED, Life.TRANSIT)
 
 
 class Observer(Protocol):
@@ -61,6 +71,10 @@ class Node:
         """The agent classes that are installed here, by wire name."""
         self.observers: list[Observer] = []
         self.network = Network()
+        self.journal: Journal | None = None
+        self.resumable: set[str] = set()
+        """The stored agents that no `spawn` has asked for yet."""
+        self.unsent: list[Keeper | Outbox] = []
         self.supervisor = Supervisor(self)
         self.on_error: Callable[[str, BaseException], None] | None = None
         self.computing = asyncio.Semaphore(_COMPUTING)
@@ -74,11 +88,15 @@ class Node:
         task.add_done_callback(self.tasks.discard)
         return task
 
-    def install(self, kind: type[BaseAgent[Any]]) -> None:
-        """Make a class known by its wire name."""
+    def install(self, kind: type[BaseAgent[Any]]) -> str:
+        """Make a class known by its wire name, and return that."""
         if not (isinstance(kind, type) and issubclass(kind, BaseAgent)):
             raise TypeError(f"expected a subclass of Agent, not {kind!r}")
-        self.classes[blueprint_of(kind).wire_name] = kind
+        wire_name = blueprint_of(kind).wire_name
+        if self.classes.get(wire_name) is not kind:
+            self.classes[wire_name] = kind
+            self.network.classes_changed()
+        return wire_name
 
     def class_named(self, wire_name: str) -> type[BaseAgent[Any]]:
         if wire_name not in self.classes:
@@ -105,22 +123,86 @@ class Node:
         self, kind: type[BaseAgent[Any]], name: str | None, state: Any, settings: dict[str, Any]
     ) -> Cell:
         """Make an agent that can be sent mail, and that handles none until it is invoked."""
-        self.install(kind)
+        wire_name = self.install(kind)
         if name is None:
-            name = self.free_name(blueprint_of(kind).wire_name)
+            name = wire_name if wire_name in self.resumable else self.free_name(wire_name)
+        if name in self.resumable and (cell := self.cells.get(name)) and cell.kind == wire_name:
+            return self._resume(cell, settings)
         await self.reserve(name)
         try:
             cell = self.build(kind, name, settings)
             if cell.blueprint.state or cell.blueprint.steps:
-                self.keep(cell, _first_state(cell, state))
+                self.keep(cell, state)
             elif state is not None:
                 raise SpawnError(f"{kind.__name__} has no state; declare it as Agent[YourModel]")
             self.rebuild(cell)
+            if cell.keeper is not None:
+                cell.keeper.enrol()
         except BaseException:
             self.network.release(name)
             raise
         self.enter(cell)
         return cell
+
+    def _resume(self, cell: Cell, settings: dict[str, Any]) -> Cell:
+        """Hand a stored agent to the first `spawn` of its name. Settings given replace its own."""
+        self.resumable.discard(cell.name)
+        if cell.blueprint.kind is Dormant:
+            if settings:
+                cell.settings = settings_as_data(self.classes[cell.kind], settings)
+            self.awaken(cell)
+        return cell
+
+    def restore(self, name: str, image: Tables, *, stored: bool) -> Cell:
+        """Add a dormant agent from its image, which is `stored` here already or else will be."""
+        cell = dormant_cell(self, name, image)
+        if (keeper := cell.keeper) is not None:
+            if stored:
+                keeper.recover()
+                self.resumable.add(name)
+            else:
+                keeper.enrol()
+            self.unsent.append(keeper)
+        self.cells[name] = self.router.routes[name] = cell
+        return cell
+
+    def awaken(self, cell: Cell) -> bool:
+        """Make a dormant or failed agent ready to be invoked. If that fails, its error says why."""
+        try:
+            if cell.blueprint.kind is not Dormant:
+                self.rebuild(cell)
+            elif cell.kind in self.classes:
+                embody(cell, self.classes[cell.kind])
+            else:
+                return False
+        except Exception as error:
+            cell.failed, cell.error = "failed", str(error)
+            log.error("%s cannot start, and keeps its state and its mail: %s", cell.name, error)
+            return False
+        cell.failed = ""
+        self.announce(cell)
+        return True
+
+    def wake_dormant(self) -> list[Cell]:
+        """Awaken the stored agents whose classes are now installed."""
+        dormant = [cell for cell in self.cells.values() if cell.failed == "dormant"]
+        return [cell for cell in dormant if self.awaken(cell)]
+
+    async def start(self, cells: list[Cell]) -> None:
+        """Invoke agents together, so that their start hooks can ask each other."""
+        for cell in cells:
+            if cell.life in _UNSTARTED and not cell.failed and cell not in self.supervisor.tending:
+                self.supervisor.invoke(cell)
+        tending = self.supervisor.tending
+        if tending and (starting := [tending[cell] for cell in cells if cell in tending]):
+            await asyncio.wait(starting)
+        if self.journal is not None and any(cell.durable for cell in cells):
+            await self.journal.flush()
+
+    def resend(self) -> None:
+        """Send the stored outgoing mail of restored agents, now that its receivers exist."""
+        while self.unsent:
+            self.unsent.pop().resend()
 
     def build(self, kind: type[BaseAgent[Any]], name: str, settings: dict[str, Any]) -> Cell:
         cell = Cell(self, str(name), blueprint_of(kind), kind.mailbox_size, settings)
@@ -149,18 +231,51 @@ class Node:
         if self.router.routes.get(cell.name) is cell:
             del self.router.routes[cell.name]
 
+    def new_keeper(self, cell: Cell, image: Tables) -> Keeper:
+        if self.journal is None:
+            return Keeper(cell, image)
+        return DurableKeeper(cell, self.journal, image)
+
     def keep(self, cell: Cell, state: Any) -> Keeper:
-        cell.keeper = Keeper(cell, state)
-        return cell.keeper
+        """Give an agent its first state."""
+        model = cell.blueprint.state
+        codec = codec_for(model or Any)
+        try:
+            data = codec.dump(model and model.model_validate({} if state is None else state))
+        except ValidationError as error:
+            raise SpawnError(f"the state of {cell.name} is not valid ({faults(error)})") from None
+        keeper = self.new_keeper(cell, {"agent": {"state": data, "place": ("", 0)}})
+        keeper.take_class()
+        cell.keeper = keeper
+        if self.cells.get(cell.name) is cell:
+            try:
+                keeper.enrol()
+            except SpawnError:
+                cell.keeper = None
+                raise
+        return keeper
 
     async def spawn(
         self, kind: type[BaseAgent[Any]], name: str | None, state: Any, settings: dict[str, Any]
     ) -> Cell:
         cell = await self.create(kind, name, state, settings)
-        if (starting := self.supervisor.invoke(cell)) is not None:
-            await asyncio.wait([starting])
-            if cell.failed:
-                raise SpawnError(f"{cell.name} could not start: {cell.error}")
+        await self.start([cell])
+        if cell.failed:
+            raise SpawnError(f"{cell.name} could not start: {cell.error}")
+        return cell
+
+    async def arrive(self, name: str, image: Tables) -> Cell:
+        """Start a clone from its likeness."""
+        kind = self.class_named(image["agent"]["kind"])
+        try:
+            await self.reserve(name)
+        except SpawnError as error:
+            raise Refuse(str(error), code="name-taken") from None
+        cell = self.restore(name, image, stored=False)
+        if not self.awaken(cell):
+            self.supervisor.end(cell, "destroy")
+            raise Refuse(f"{kind.__name__} cannot start here: {cell.error}", code="cannot-start")
+        await self.start([cell])
         return cell
 
     async def move_later(self, cell: Cell, node: str) -> None:
@@ -179,7 +294,16 @@ class Node:
         self.start_task(move(), f"{cell.name}: move")
 
     async def clone(self, cell: Cell, name: str | None, node: str | None) -> AID:
-        raise NotImplementedError
+        name = name or self.free_name(cell.name)
+        try:
+            likeness = likeness_of(cell)
+        except SpawnError as error:
+            raise Refuse(str(error), code="cannot-start") from None
+        if node is None or node == self.name:
+            await self.arrive(name, likeness)
+        else:
+            await self.network.clone(name, likeness, node)
+        return self.router.aid(name)
 
     def info(self) -> NodeInfo:
         own = self.cells.keys() & {steward_of(self.name)}
@@ -192,7 +316,12 @@ class Node:
 
     async def settle(self) -> None:
         """Wait until no agent that is running has mail to handle."""
-        while busy := [cell for cell in self.cells.values() if _busy(cell)]:
+        while True:
+            if self.journal is not None:
+                await self.journal.flush()
+            busy = [cell for cell in self.cells.values() if _busy(cell)]
+            if not busy and (self.journal is None or self.journal.clean):
+                return
             for cell in busy:
                 if tasks := cell.jobs.answering():
                     await asyncio.wait(tasks)
@@ -200,15 +329,32 @@ class Node:
                     await cell.when(lambda cell=cell: not (cell.box and cell.running))  # type: ignore[misc]
 
     async def close(self, last: tuple[str, ...]) -> None:
-        """Stop every agent, those named in `last` after the others, and then every task."""
-        with contextlib.suppress(TimeoutError):
+        """Stop every agent, those named in `last` after the others."""
+        with contextlib.suppress(TimeoutError, StorageError):
             async with asyncio.timeout(self.grace * 0.4):
                 await self.settle()
-        for final in (False, True):
-            while cells := [c for c in self.cells.values() if final or c.name not in last]:
+        halted: set[Cell] = set()
+        for spared in (last, ()):
+            while cells := [
+                c for c in self.cells.values() if c not in halted and c.name not in spared
+            ]:
+                halted.update(cells)
                 ending = [self.supervisor.end(cell, "shutdown") for cell in cells]
                 if tasks := [task for task in ending if task]:
                     await asyncio.wait(tasks)
+        await self.store_all()
+        for cell in list(self.cells.values()):
+            self.supervisor.remove(cell, "shutdown")
+
+    async def store_all(self) -> None:
+        """Give the last changes a moment to be stored."""
+        if self.journal is not None:
+            try:
+                async with asyncio.timeout(self.grace / 2):
+                    while not self.journal.clean:
+                        await self.journal.flush()
+            except OSError as error:
+                log.error("stopping with changes that were never acknowledged: %s", error)
 
     async def cancel_tasks(self) -> None:
         self.router.deadlines.close()
@@ -222,14 +368,3 @@ def _busy(cell: Cell) -> bool:
     if cell.quiet:
         return False
     return bool(cell.holder or (cell.box and cell.running) or cell.jobs.answering())
-
-
-def _first_state(cell: Cell, state: Any) -> Any:
-    model = cell.blueprint.state
-    if model is None:
-        return None
-    try:
-        return model.model_validate({} if state is None else state)
-    except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise SpawnError(f"the state of {cell.name} is not valid ({faults})") from None

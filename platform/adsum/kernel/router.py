@@ -132,6 +132,14 @@ class Router:
         else:
             self._late(mail)
 
+    def when_taken(self, name: str, callback: Callable[[], None]) -> None:
+        """Call back once the mail posted to a name so far is with its receiver, or given up."""
+        target = self.routes.get(name) or self.find(name)
+        if target is None:
+            callback()
+        else:
+            target.when_taken(callback)
+
     def _repeated(self, mail: Mail) -> bool:
         target = self.routes.get(mail.to)
         if target is None or mail.stamp is None:
@@ -183,8 +191,7 @@ class Router:
     def discard(self, mail: Mail, reason: Reason) -> None:
         """Put a mail in the dead letters."""
         letters = self.dead_letters
-        message = self.message_of(mail)
-        letters.add(DeadLetter(letters.total + 1, self.clock.now(), message, reason, mail))
+        letters.add(DeadLetter(letters.total + 1, self.clock.now(), mail, reason, self.message_of))
 
     def reject(self, mail: Mail, reason: Reason) -> Failed:
         """Give up on a mail whose sender is still in the call, and can be told by an exception."""

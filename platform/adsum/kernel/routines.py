@@ -68,4 +68,5 @@ async def _try_step(cell: "Cell", job: Job, step: Marked) -> bool:
         if name and name not in cell.blueprint.steps:
             raise TypeError(f"{step.label} must return a step or None, not {following!r}")
         keeper.place = (name, keeper.place[1] + 1)
+    keeper.step_done(job.cause)
     return True

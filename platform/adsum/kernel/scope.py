@@ -33,6 +33,11 @@ class Scope:
         self.waits: set[Waiter] | None = None
         self.since = 0.0
 
+    @property
+    def replayed(self) -> bool:
+        """Whether a crash would have this run again with the same cause."""
+        return bool(self.cause)
+
     def cycle_through(self, start: "Scope") -> list[str] | None:
         """The agents on a chain of waits that leads from `start` back here, if there is one."""
         seen = {start}

@@ -182,7 +182,7 @@ class Speaker:
         mail = router.mail_of(message, port.name, receiver)
         mail.cause, mail.guest, mail.wants, mail.re = scope.cause, port.guest, True, None
         if port.keeper is not None:
-            await port.keeper.before_ask(mail, scope)
+            await port.keeper.before_ask(mail, None)
         target = router.locate(mail)
         exchange = Exchange(port, mail, timeout, type(message.content))
         try:

@@ -65,6 +65,7 @@ class Supervisor:
 
     def _activate(self, cell: Cell) -> None:
         cell.stop_reason = None
+        self.tending.pop(cell, None)
         transition = "execute" if cell.life is Life.TRANSIT else "invoke"
         cell.life = after(transition, cell.life, cell.name)
         cell.running = True
@@ -117,9 +118,8 @@ class Supervisor:
     def carry_on(self, cell: Cell, transition: str) -> None:
         """`resume` or `wake-up`. Resuming a failed agent starts it afresh."""
         if cell.failed and transition == "resume":
-            cell.failed = ""
-            self.node.rebuild(cell)
-            self.node.announce(cell)
+            if not self.node.awaken(cell):
+                raise Refuse(f"cannot resume {cell.name}: {cell.error}", code="cannot-start")
             self.invoke(cell)
             return
         cell.life = after(transition, cell.life, cell.name)
@@ -164,7 +164,7 @@ class Supervisor:
         """Leave a halted agent stopped until it is resumed. A durable one keeps its mail."""
         cell.failed = "failed"
         self._crashes.pop(cell, None)
-        if cell.keeper is None or not cell.keeper.durable:
+        if not cell.durable:
             self.return_mail(cell, cell.failure())
         for observer in self.node.observers:
             observer.ended(cell, "failed")
@@ -206,13 +206,14 @@ class Supervisor:
             pass
 
     def end(self, cell: Cell, reason: str, patience: float = 0) -> asyncio.Task[None] | None:
-        """Remove an agent: for good with `quit` or `destroy`, or from this run with `shutdown`."""
+        """Halt an agent and remove it. At `shutdown` it stays, to take others' last mail."""
         earlier = self.tending.get(cell)
         if cell in self._ending or cell.life is Life.UNKNOWN:
             return earlier
         cell.running = False
         if cell.quiet:
-            self.remove(cell, reason)
+            if reason != "shutdown":
+                self.remove(cell, reason)
             return None
         self._ending.add(cell)
         return self.tend(cell, self._end(cell, reason, patience, earlier))
@@ -224,7 +225,8 @@ class Supervisor:
             earlier.cancel()
             await asyncio.wait([earlier], timeout=_UNWIND)
         await self.halt(cell, reason, patience)
-        self.remove(cell, reason)
+        if reason != "shutdown":
+            self.remove(cell, reason)
 
     def remove(self, cell: Cell, reason: str) -> None:
         """Take a halted agent out of this node, and return the mail that nothing keeps."""
@@ -235,7 +237,9 @@ class Supervisor:
         self.node.forget(cell)
         for observer in self.node.observers:
             observer.ended(cell, reason)
-        kept = reason == "shutdown" and cell.keeper is not None and cell.keeper.durable
+        if cell.keeper is not None:
+            cell.keeper.close(reason)
+        kept = reason in ("move", "fenced") or (reason == "shutdown" and cell.durable)
         if cell.box and not kept:
             text = f"{cell.name} ended before it had dealt with this"
             self.return_mail(cell, Reason(code="agent-ended", text=text))

@@ -1,15 +1,15 @@
 """How state, stored values and settings become bytes: MessagePack of their plain data."""
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from msgspec import msgpack
-from pydantic import BaseModel, TypeAdapter
+from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
 from adsum.kernel.mail import Packed, pack, unpack
 from adsum_ontologies import AID, Concept
+from adsum_ontologies.concept import per_class
 
 _AID, _CONCEPT = 1, 2
 
@@ -33,6 +33,11 @@ def _revive(code: int, data: memoryview) -> object:
 
 encode: Callable[[Any], bytes] = msgpack.Encoder(enc_hook=_extend).encode
 decode: Callable[[bytes], Any] = msgpack.Decoder(ext_hook=_revive).decode
+
+
+def faults(error: ValidationError) -> str:
+    """What is wrong, in one line and without the values."""
+    return "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
 
 
 class Codec:
@@ -73,6 +78,6 @@ class _Untyped(Codec):
         return plain
 
 
-@cache
+@per_class
 def codec_for(kind: Any) -> Codec:
     return _Untyped() if kind is Any else Codec(kind)

@@ -26,7 +26,7 @@ def agent_info(cell: Cell) -> AgentInfo:
         kind=cell.kind,
         node=cell.node.name,
         state=cell.failed or cell.life.value,
-        durable=keeper is not None and keeper.durable,
+        durable=cell.durable,
         mailbox=len(cell.box),
         turns=cell.turns,
         errors=cell.errors,

@@ -8,7 +8,7 @@ from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
 from adsum.kernel.errors import AskError, Fail, Refuse, Refused, SpawnError
 from adsum.kernel.marks import on
-from adsum.kernel.network import steward_of
+from adsum.kernel.network import steward_of, unknown_node
 from adsum.kernel.router import AMS
 from adsum.kernel.settings import settings_from
 from adsum.services import reports
@@ -33,7 +33,7 @@ class Steward(Service):
     async def _relay(self, node: str, action: Action[Any]) -> Any:
         others = {other.name: other for other in self._port.node.network.others()}
         if node not in others:
-            raise Refuse(f"there is no node named {node!r}", code="unknown-node")
+            raise unknown_node(node)
         if not others[node].online:
             raise Refuse(f"node {node!r} is offline", code="node-offline")
         try:

@@ -25,8 +25,8 @@ class VirtualPlatform(Platform):
         self, name: str = "adsum", *, start: datetime = START, encode: bool = True, **options: Any
     ) -> None:
         super().__init__(name, encode=encode, **options)
-        self._start = start
-        self._stack = ExitStack()
+        self._epoch = start
+        self._patched = ExitStack()
         self.errors: list[BaseException] = []
         """What agents have raised, apart from `Refuse` and `Fail`."""
 
@@ -38,8 +38,8 @@ class VirtualPlatform(Platform):
         loop = looptime.patch_event_loop(loop, _enabled=False)
         if not loop.looptime_on:
             loop.setup_looptime(start=float(int(now) + 1), noop_cycles=0)
-            self._stack.enter_context(loop.looptime_enabled())
-        self._clock = Clock.following_loop(self._start)
+            self._patched.enter_context(loop.looptime_enabled())
+        self._clock = Clock.following_loop(self._epoch)
         await super().__aenter__()
         self.node.on_error = self._record
         return self
@@ -49,7 +49,7 @@ class VirtualPlatform(Platform):
         self.errors.append(error)
 
     async def __aexit__(self, *exception: object) -> None:
-        with self._stack:
+        with self._patched:
             await super().__aexit__(*exception)
         if not any(exception):
             self.check()

@@ -1,0 +1,1 @@
+"""Where logs are kept. The interface is `adsum.kernel.journal.Storage`."""

@@ -1,0 +1,27 @@
+"""A platform's data folder, which one process has at a time."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+
+@contextmanager
+def locked(folder: Path, holder: str) -> Iterator[None]:
+    """Create the folder if need be, and keep other processes out of it.
+
+    The lock is an open SQLite transaction: that works on every system, and ends with the process.
+    """
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    owner = folder / "owner"
+    with closing(sqlite3.connect(folder / "lock", timeout=0, isolation_level=None)) as lock:
+        try:
+            lock.executescript("PRAGMA journal_mode = OFF; BEGIN EXCLUSIVE;")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                raise OSError(f"{folder} cannot be locked: {error}") from None
+            first = owner.read_text() if owner.exists() else "another process"
+            raise OSError(f"{folder} is in use by {first}; set ADSUM_DATA to another") from None
+        owner.write_text(f"{holder} (process {os.getpid()})")
+        yield

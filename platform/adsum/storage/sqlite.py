@@ -1,0 +1,172 @@
+"""Logs in one SQLite file, in WAL mode."""
+
+import asyncio
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Self
+
+from msgspec import msgpack
+
+from adsum.kernel.journal import FORMAT, Change, Tables, fold
+
+FILE = "platform.db"
+APPLICATION_ID = 0x41445355  # "ADSU"
+
+_SCHEMA = f"""
+CREATE TABLE entries (id INTEGER PRIMARY KEY, log TEXT NOT NULL, more INTEGER NOT NULL, data BLOB);
+CREATE INDEX entries_by_log ON entries (log);
+CREATE TABLE syncs (count INTEGER NOT NULL);
+INSERT INTO syncs VALUES (0);
+PRAGMA application_id = {APPLICATION_ID};
+PRAGMA user_version = {FORMAT};
+"""
+_PART = 64 << 20  # SQLite takes no blob of a gigabyte
+_SLACK = 256 << 10
+_ROW = 256
+_INLINE = 64 << 10
+
+
+@dataclass(slots=True)
+class _Size:
+    folded: int = 0
+    since: int = 0
+
+    def overgrown(self, adding: int) -> bool:
+        """Folding only when a log has doubled keeps the cost of each change constant."""
+        return self.since + adding > max(self.folded, _SLACK)
+
+
+@dataclass(slots=True)
+class _Entry:
+    log: str
+    change: Change
+    data: bytes
+    folds: bool
+
+
+def check_format(database: sqlite3.Connection, path: Path) -> bool:
+    """Whether the file has been set up. Raises `ValueError` for one that cannot be used."""
+    try:
+        ((ours, version),) = database.execute(
+            "SELECT * FROM pragma_application_id, pragma_user_version"
+        )
+        ((objects,),) = database.execute("SELECT count(*) FROM sqlite_schema")
+    except sqlite3.DatabaseError as error:
+        raise ValueError(f"{path} cannot be read: {error}") from None
+    if objects and ours != APPLICATION_ID:
+        raise ValueError(f"{path} is not Adsum's data")
+    if version > FORMAT:
+        raise ValueError(f"{path} is in format {version}; this release reads up to {FORMAT}")
+    return bool(objects)
+
+
+class SQLiteStorage:
+    """Each change is a row. A log that has grown is folded into one, in the same transaction."""
+
+    def __init__(self, folder: Path) -> None:
+        self._path = folder / FILE
+        self._sizes: dict[str, _Size] = {}
+        self._thread = ThreadPoolExecutor(1, "adsum-storage")
+        self._syncing: bool | None = None
+
+    async def __aenter__(self) -> Self:
+        self._path.touch(mode=0o600)
+        database = sqlite3.connect(self._path, isolation_level=None, check_same_thread=False)
+        try:
+            ready = check_format(database, self._path)
+            database.executescript(
+                "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;"
+                " PRAGMA journal_size_limit = 67108864;"
+                + ("" if ready else f"BEGIN; {_SCHEMA} COMMIT;")
+            )
+        except BaseException as error:
+            database.close()
+            if isinstance(error, sqlite3.Error):
+                raise OSError(f"{self._path} cannot be opened: {error}") from None
+            raise
+        self._database = database
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self._thread.shutdown()
+        self._database.close()
+
+    async def load(self) -> dict[str, Tables]:
+        rows = self._database.execute("SELECT log, more, data FROM entries ORDER BY log, id")
+        logs = {}
+        for name, parts in groupby(rows, itemgetter(0)):
+            entries = list(_joined(parts))
+            self._sizes[name] = _Size(len(entries[0]), sum(map(len, entries[1:])))
+            logs[name] = fold(map(msgpack.decode, entries))
+        return logs
+
+    async def commit(self, batch: dict[str, Change], *, sync: bool) -> Collection[str]:
+        entries = []
+        for name, change in batch.items():
+            data = msgpack.encode(change.tables)
+            grown = name in self._sizes and self._sizes[name].overgrown(len(data))
+            entries.append(_Entry(name, change, data, change.scrub or (grown and sync)))
+        if sync or any(entry.folds or len(entry.data) > _INLINE for entry in entries):
+            loop = asyncio.get_running_loop()
+            await loop.run_in_executor(self._thread, self._write, entries, sync)
+        else:  # quicker done than handed to the thread
+            self._write(entries, sync)
+        return ()
+
+    def _write(self, entries: list[_Entry], sync: bool) -> None:
+        database = self._database
+        try:
+            if sync != self._syncing:
+                database.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+                self._syncing = sync
+            database.execute("BEGIN IMMEDIATE")
+            sizes = {entry.log: self._append(entry) for entry in entries}
+            if not entries:  # only a write is synced
+                database.execute("UPDATE syncs SET count = count + 1")
+            database.execute("COMMIT")
+        except sqlite3.Error as error:
+            with suppress(sqlite3.Error):
+                database.rollback()
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # may free enough room
+            raise OSError(f"{self._path}: {error}") from None
+        for name, size in sizes.items():
+            if size is None:
+                self._sizes.pop(name, None)
+            else:
+                self._sizes[name] = size
+        if any(entry.change.scrub for entry in entries):
+            with suppress(sqlite3.Error):
+                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+    def _append(self, entry: _Entry) -> _Size | None:
+        database, name, data = self._database, entry.log, entry.data
+        size = self._sizes.get(name, _Size())
+        size = _Size(size.folded, size.since + len(data) + _ROW)
+        if entry.folds or entry.change.reset:
+            query = "SELECT log, more, data FROM entries WHERE log = ? ORDER BY id"
+            earlier = () if entry.change.reset else database.execute(query, (name,))
+            tables = fold(map(msgpack.decode, (*_joined(earlier), data)))
+            database.execute("DELETE FROM entries WHERE log = ?", (name,))
+            if not tables:
+                return None
+            data = msgpack.encode(tables)
+            size = _Size(len(data))
+        for start in range(0, len(data), _PART):
+            row = (name, start + _PART < len(data), data[start : start + _PART])
+            database.execute("INSERT INTO entries (log, more, data) VALUES (?, ?, ?)", row)
+        return size
+
+
+def _joined(rows: Iterable[tuple[str, int, bytes]]) -> Iterator[bytes]:
+    parts = []
+    for _, more, data in rows:
+        parts.append(data)
+        if not more:
+            yield b"".join(parts)
+            parts = []
