@@ -33,8 +33,10 @@ def _bare(value: str) -> str:
 
 
 def _number(value: str, mark: str) -> float | None:
-    text = value if _NUMBER[mark].fullmatch(value) else _bare(value)
-    if not _NUMBER[mark].fullmatch(text):
+    if value.isdecimal() and len(value) < 300:
+        return float(value)
+    text = value
+    if not _NUMBER[mark].fullmatch(text) and not _NUMBER[mark].fullmatch(text := _bare(value)):
         return None
     number = float(
         text.replace(",", "") if mark == "." else text.replace(".", "").replace(",", ".")
