@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from adsum_miners.columns import gather, offsets_of
-from adsum_miners.encoding import encode_lists
+from adsum_miners.encoding import encode_lists, types_of
 from adsum_miners.jit import Array, compiled, lean_kernel
 from adsum_miners.memory import row_limit, too_large
 from adsum_miners.running import SMALL
@@ -47,9 +47,9 @@ def _drop_repeats(offsets: Array, codes: Array, seen: Array, starts: Array, kept
         row = codes[offsets[basket] : offsets[basket + 1]]
         for position in range(len(row)):
             code = row[position]
-            if code >= 0 and seen[code] != basket:
-                seen[code] = basket
-                kept[size] = code
+            if code >= 0 and seen[np.uint32(code)] != basket:
+                seen[np.uint32(code)] = basket
+                kept[np.uint64(size)] = code
                 size += 1
         starts[basket + 1] = size
     return size
@@ -97,7 +97,7 @@ class Baskets:
         if isinstance(rows, Mapping):
             rows = rows.values()
         listed: list[Any] = rows if isinstance(rows, list) else list(rows)
-        if not set(map(type, listed)) <= {list, tuple, set, frozenset}:
+        if not types_of(listed) <= {list, tuple, set, frozenset}:
             listed = [_items_of(row, number) for number, row in enumerate(listed, 1)]
         return cls.from_codes(*encode_lists(listed))
 
@@ -107,7 +107,7 @@ class Baskets:
         raw = cls(offsets, codes, labels)
         if len(raw.codes) and not -1 <= raw.codes.min() <= raw.codes.max() < len(labels):
             raise ValueError(f"item codes must lie between -1 and {len(labels) - 1}")
-        if set(map(type, labels)) != {int} and any(map(is_missing, labels)):
+        if types_of(list(labels)) != {int} and any(map(is_missing, labels)):
             present = ~np.fromiter(map(is_missing, labels), bool, len(labels))
             raw.codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[raw.codes]
             labels = [label for label, keep in zip(labels, present, strict=True) if keep]
@@ -115,7 +115,7 @@ class Baskets:
         large = len(kept) > SMALL
         drop_repeats = compiled(_drop_repeats) if large else _drop_repeats
         codes = raw.codes.astype(np.int32, copy=False)
-        size = drop_repeats(raw.offsets, codes, np.full(len(labels), -1), starts, kept)
+        size = drop_repeats(raw.offsets, codes, np.full(len(labels), -1, np.int32), starts, kept)
         return cls(starts, kept[:size], labels)
 
     @classmethod

@@ -84,10 +84,14 @@ def list_series(values: "pl.Series", offsets: Array) -> "pl.Series":
     """A flat Polars column cut into lists at `offsets`."""
     import polars as pl
 
-    rows = pl.DataFrame({"start": offsets[:-1], "end": offsets[1:]})
-    positions = rows.select(pl.int_ranges("start", "end").alias("at"))
-    lists = positions.select(pl.col("at").list.eval(pl.lit(values).gather(pl.element())))
-    return lists.to_series()
+    lengths = np.diff(offsets)
+    owners = pl.Series(np.repeat(np.arange(len(lengths)), lengths)).set_sorted()
+    groups = pl.DataFrame({"owner": owners, "value": values}).group_by("owner", maintain_order=True)
+    lists = groups.agg("value")["value"]
+    if lengths.all():
+        return lists
+    lists.append(pl.Series([[]], dtype=lists.dtype))
+    return lists.gather(np.where(lengths > 0, np.cumsum(lengths > 0), len(lists)) - 1)
 
 
 def _ranks(patterns: "ItemLists | Packed") -> tuple[Array, Array]:

@@ -24,6 +24,7 @@ def _api(name: str, arguments: int, result: Any = types.int64) -> Any:
 
 
 _size = _api("PyObject_Size", 1)
+_list_size = _api("PyList_Size", 1)
 _list_item = _api("PyList_GetItem", 2)
 _tuple_item = _api("PyTuple_GetItem", 2)
 _as_tuple = _api("PySequence_Tuple", 1)
@@ -43,6 +44,13 @@ primitive(
     _word_at,
     lambda builder, address: builder.load(builder.inttoptr(address, ir.IntType(64).as_pointer())),
 )
+
+
+def _all_of_type(rows: int, kind: int) -> bool:
+    others = 0
+    for index in range(_list_size(rows)):
+        others += _word_at(_list_item(rows, index) + _TYPE_FIELD) != kind
+    return others == 0
 
 
 def _measure(rows: int, offsets: Array) -> bool:
@@ -109,8 +117,14 @@ def _encode(
 
 
 _WITH_GIL = {"nogil": False, "_nrt": False}
+_compiled_all_of_type = compile_kernel(_all_of_type, {_all_of_type: _WITH_GIL})
 _compiled_measure = compile_kernel(_measure, {_measure: _WITH_GIL})
 _compiled_encode = compile_kernel(_encode, {_encode: _WITH_GIL})
+
+
+def all_of_type(values: list[Any], kind: type) -> bool:
+    """Whether every value has exactly this type."""
+    return bool(_compiled_all_of_type(id(values), id(kind)))
 
 
 def encode_quickly(

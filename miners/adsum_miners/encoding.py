@@ -12,6 +12,16 @@ from adsum_miners.jit import Array
 from adsum_miners.running import SMALL
 
 
+def types_of(values: list[Any]) -> set[type]:
+    """The exact types of the values."""
+    if len(values) > SMALL:
+        from adsum_miners.cpython import all_of_type
+
+        if all_of_type(values, type(values[0])):
+            return {type(values[0])}
+    return set(map(type, values))
+
+
 def encode_lists(rows: list[Collection[Any]]) -> tuple[Array, Array, list[Hashable]]:
     """Offsets, codes and labels for rows of hashable items, keeping their order and repeats."""
     code_of: dict[Hashable, int] = defaultdict(count().__next__)

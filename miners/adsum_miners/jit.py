@@ -60,6 +60,11 @@ def lowest_bit(word: Any) -> int:
     return (int(word) & -int(word)).bit_length() - 1
 
 
+def prefetch(array: Array, index: int) -> int:
+    """Start fetching a cell that will be read soon. It is only a hint, and always gives 0."""
+    return 0
+
+
 def atomic_add(array: Array, index: int, amount: int) -> int:
     """Add to a cell of an `int64` array that threads share, and return its previous value."""
     with _adding:

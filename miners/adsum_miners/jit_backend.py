@@ -10,6 +10,7 @@ from typing import Any
 import numba
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import lower_builtin, register_jitable, type_callable
 
 from adsum_miners import jit
@@ -44,6 +45,16 @@ def primitive(function: Callable[..., Any], emit: Callable[..., Any]) -> None:
         return emit(builder, *values)
 
 
+def _prefetch(builder: Any, data: Any, index: Any) -> Any:
+    byte_pointer, number = ir.IntType(8).as_pointer(), ir.IntType(32)
+    kind = ir.FunctionType(ir.VoidType(), [byte_pointer, number, number, number])
+    hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    address = builder.bitcast(builder.gep(data, [index]), byte_pointer)
+    builder.call(hint, [address, number(0), number(3), number(1)])  # read, keep near, data
+    return ir.IntType(64)(0)
+
+
+primitive(jit.prefetch, _prefetch)
 primitive(jit.popcount, lambda builder, word: builder.ctpop(word))
 primitive(jit.lowest_bit, lambda builder, word: builder.cttz(word, ir.IntType(1)(1)))
 primitive(

@@ -36,7 +36,7 @@ T = TypeVar("T")
 Progress = Callable[[float, float | None], None]
 
 SMALL = 5_000  # inputs of up to this many item occurrences are first tried uncompiled
-PATIENCE = 0.6  # seconds after which such a try gives way to compiled code
+PATIENCE = 1.5  # seconds after which such a try gives way to compiled code
 TICK = 0.1
 
 # Cells of `Run.control`, a cache line apart.

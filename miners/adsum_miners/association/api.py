@@ -5,112 +5,18 @@ from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any
 
-import numpy as np
-
-from adsum_miners.association.generation import UNKNOWN_SUBSET, Demands, Output, split
-from adsum_miners.association.result import MEASURES, Antecedents, Rules
-from adsum_miners.association.subsets import subset_counts
+from adsum_miners.association.generation import Demands
+from adsum_miners.association.result import MEASURES, Rules
+from adsum_miners.association.splitter import Splitter
 from adsum_miners.baskets import Baskets
-from adsum_miners.columns import ItemLists, offsets_of
 from adsum_miners.frequent.api import itemsets
 from adsum_miners.frequent.constraints import UNLIMITED, Limit
 from adsum_miners.frequent.result import Itemsets
-from adsum_miners.jit import Array
-from adsum_miners.memory import row_limit, too_large
-from adsum_miners.running import Progress, Run, claim, execute
+from adsum_miners.memory import row_limit
+from adsum_miners.running import Progress, execute
 from adsum_miners.thresholds import least_count, one_of, share, whole
 
-_CHUNK = 4096  # itemsets that a thread takes at a time
 _RULE_BYTES = 160  # a rule, and what ranking it takes
-_ADVICE = "raise the support or the confidence, or set max_length, max_consequent or top"
-
-_Part = tuple[Array, Array]  # rows of `Output.rules`, and their consequents
-
-
-class _Splitter:
-    """Splits itemsets into rules, on all threads."""
-
-    def __init__(self, run: Run, found: Itemsets, demands: Demands, by: str) -> None:
-        self.run, self.demands, self.by = run, demands, by
-        self.tree, counts = found.stored()
-        self.nodes, self.counts = self.tree.nodes, counts.astype(np.int32, copy=False)
-        self.table = subset_counts(run, found)
-        run.total = (run.total or 0) + len(found)
-
-    def _output(self, rules: int, items: int) -> Output:
-        scratch = np.empty((4, len(self.tree.labels) + 1), np.int64)
-        return Output(np.empty((rules, 4), np.int32), np.empty(items, np.int32), scratch)
-
-    def _split(self, rows: slice, output: Output) -> tuple[int, int]:
-        tree = self.tree.parents, self.tree.codes, self.nodes[rows]
-        size, written = self.run.kernel(split)(
-            self.run.control, tree, self.counts[rows], self.table, self.demands, output
-        )
-        self.run.check()
-        if size == UNKNOWN_SUBSET:
-            raise ValueError("rules need the count of every subset of the itemsets")
-        return size, written
-
-    def _refuse_above_limit(self, size: int) -> None:
-        if size > self.demands.limit:
-            raise too_large(self.demands.limit, "rules", _ADVICE)
-
-    def _chunk(self) -> slice | None:
-        first = claim(self.run.control) * _CHUNK
-        return slice(first, first + _CHUNK) if first < len(self.nodes) else None
-
-    def check_size(self) -> None:
-        """Count the rules without keeping them, if there could be too many."""
-        lengths = self.tree.count_marked(np.ones(len(self.tree.labels), bool))
-        if np.exp2(np.minimum(lengths, 64)).sum() <= self.demands.limit:
-            return
-        sizes = [0]
-
-        def work() -> None:
-            output = self._output(0, 0)
-            while rows := self._chunk():
-                sizes.append(self._split(rows, output)[0])
-                self._refuse_above_limit(sum(sizes))
-
-        self.run.parallel(work)
-
-    def collect(self, top: int | None) -> Rules:
-        """The rules; with `top`, some among which are the best."""
-
-        def work() -> list[_Part]:
-            output = self._output(4 * _CHUNK, 8 * _CHUNK)
-            parts: list[_Part] = []
-            while rows := self._chunk():
-                size, written = self._split(rows, output)
-                self._refuse_above_limit(size)
-                if size > len(output.rules) or written > len(output.consequents):
-                    output = self._output(2 * size, 2 * written)
-                    self._split(rows, output)
-                parts.append((output.rules[:size].copy(), output.consequents[:written].copy()))
-                parts[-1][0][:, 0] += rows.start
-                if top and sum(len(rules) for rules, _ in parts) > 2 * top + (1 << 16):
-                    parts = [self._best(parts, top)]
-                self.run.advance(len(self.nodes[rows]))
-            return parts
-
-        threads = self.run.threads if len(self.nodes) > _CHUNK else 1
-        return self._rules([part for parts in self.run.parallel(work, threads) for part in parts])
-
-    def _joined(self, parts: list[_Part]) -> tuple[Array, ItemLists]:
-        rules = np.concatenate([np.empty((0, 4), np.int32), *(rules for rules, _ in parts)])
-        codes = np.concatenate([np.empty(0, np.int32), *(codes for _, codes in parts)])
-        return rules, ItemLists(offsets_of(rules[:, 3]), codes, self.tree.labels)
-
-    def _rules(self, parts: list[_Part]) -> Rules:
-        rules, consequents = self._joined(parts)
-        counts = np.array([self.counts[rules[:, 0]], rules[:, 1], rules[:, 2]])
-        antecedents = Antecedents(self.tree.take(rules[:, 0]), consequents)
-        return Rules(antecedents, counts, self.demands.total, self.by)
-
-    def _best(self, parts: list[_Part], top: int) -> _Part:
-        rules, consequents = self._joined(parts)
-        rows = self._rules([(rules, consequents.codes)]).best_rows(top)
-        return rules[rows], consequents.take(rows).codes
 
 
 def rules(
@@ -159,15 +65,13 @@ def rules(
     }
 
     def rules_of(found: Itemsets) -> Rules:
-        demands = Demands(confidence, float(min_lift), longest, found.total, row_limit(_RULE_BYTES))
-
-        def search(run: Run) -> Rules:
-            splitter = _Splitter(run, found, demands, measure)
-            if not wanted:
-                splitter.check_size()
-            return splitter.collect(wanted)
-
-        result = execute(search, size=len(found), progress=progress)
+        limit = row_limit(_RULE_BYTES)
+        demands = Demands(confidence, float(min_lift), 1, longest, found.total, limit)
+        result = execute(
+            lambda run: Splitter(run, found, demands, measure, wanted).rules(),
+            size=len(found),
+            progress=progress,
+        )
         return result[:wanted] if wanted else result
 
     if isinstance(baskets, Itemsets):

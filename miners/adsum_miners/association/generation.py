@@ -15,6 +15,7 @@ _LEFT, _RIGHT = 0, 1
 class Demands(NamedTuple):
     min_confidence: float
     min_lift: float
+    min_count: int
     max_consequent: int
     total: int
     limit: int  # stop counting above this many rules
@@ -64,6 +65,8 @@ def split(
     sides, movable, stack = scratch[1], scratch[2], scratch[3]
     size = written = 0
     for row in range(len(nodes)):
+        if counts[row] < demands.min_count:
+            continue
         node, length, whole = nodes[row], 0, 0
         while node >= 0:
             code = scratch[0, length] = codes[np.uint64(node)]

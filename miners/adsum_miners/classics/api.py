@@ -11,7 +11,7 @@ from adsum_miners.classics.dic import dic
 from adsum_miners.classics.levels import Levels, in_label_order
 from adsum_miners.columns import ItemTree
 from adsum_miners.frequent.constraints import Problem
-from adsum_miners.frequent.engine import Found
+from adsum_miners.frequent.engine import Found, fatal_length
 from adsum_miners.frequent.passes import Pass
 from adsum_miners.running import Run
 
@@ -20,6 +20,23 @@ class Options(NamedTuple):
     scan_reduction: bool | None
     buckets: int | None
     block: int | None
+
+
+def floods(baskets: Baskets, least: int, max_length: int, limit: int) -> bool:
+    """Whether a frequent itemset, grown greedily, has over `limit` subsets up to `max_length`.
+
+    A level-wise search would fill the memory before it came to that itemset.
+    """
+    fatal = fatal_length(1, max_length, limit)
+    for length in range(fatal):
+        long = np.flatnonzero(np.diff(baskets.offsets) >= fatal - length)
+        baskets = baskets.take(long)
+        counts = baskets.item_counts()
+        if counts.max(initial=0) < least:
+            return False
+        chosen = baskets.codes == counts.argmax()
+        baskets = baskets.keep(~chosen).take(baskets.owners()[chosen])
+    return True
 
 
 def mine(

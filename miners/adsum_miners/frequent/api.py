@@ -84,10 +84,13 @@ def itemsets(
         return Itemsets(*found, len(data), complete=complete, origin=data)
 
     def classic(run: Run) -> Itemsets:
-        from adsum_miners.classics.api import Options, mine
+        from adsum_miners.classics.api import Options, floods, mine
 
-        options = Options(scan_reduction, buckets, block)
-        found, passes = mine(run, constraints.apply(data, least), least, algorithm, kind, options)
+        options, problem = Options(scan_reduction, buckets, block), constraints.apply(data, least)
+        limit = row_limit(ROW_BYTES)
+        if floods(problem.baskets, least, problem.max_length + (kind != "all"), limit):
+            raise too_large(limit, "itemsets", f"{ADVICE}, with the algorithm auto")
+        found, passes = mine(run, problem, least, algorithm, kind, options)
         return Itemsets(*found, len(data), complete=complete, origin=data, passes=passes)
 
     result = execute(tuned if algorithm == "auto" else classic, size=data.size, progress=progress)

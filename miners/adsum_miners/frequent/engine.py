@@ -58,14 +58,14 @@ def _unfold(
         blocks[position, 0], blocks[position, 1] = first, row
 
 
-def _fatal_length(min_length: int, max_length: int, limit: int) -> int:
+def fatal_length(min_length: int, max_length: int, limit: int) -> int:
     """The least length of an itemset with more than `limit` subsets of the wanted lengths."""
 
     def subsets(length: int) -> int:
         sizes = range(max(min_length, 1), min(max_length, length, min_length + 32) + 1)
         return sum(math.comb(length, size) for size in sizes)
 
-    if min_length == 1 and max_length > 32:
+    if min_length <= 1 and max_length > 32:
         return (limit + 1).bit_length()
     lengths = range(min(min_length, 1024) + 1024)
     fatal = bisect_left(lengths, True, key=lambda length: subsets(length) > limit)
@@ -91,7 +91,7 @@ class Engine:
             mode = EACH
         fatal = UNLIMITED
         if self.kind == "all" and not len(problem.bounds):
-            fatal = _fatal_length(problem.min_length, problem.max_length, limit)
+            fatal = fatal_length(problem.min_length, problem.max_length, limit)
         query = self._query(mode, least, problem.max_length, limit, fatal)
         spaces, complete = self._search(query, self.run.threads)
         return self._collect(query, spaces) if complete else None

@@ -15,12 +15,14 @@ class Layout(NamedTuple):
 
     `rows` holds each basket's ranks in ascending order, with -1 before and after each basket.
     The item of rank `r` has code `codes[r]` and stands at `places[starts[r]:starts[r + 1]]`.
+    Dense baskets also have `covers`: for each rank, a bit for each basket.
     """
 
     rows: Array
     starts: Array
     places: Array
     codes: Array
+    covers: Array
 
 
 @lean_kernel
@@ -35,7 +37,7 @@ def _transpose(offsets: Array, codes: Array, cursors: Array, ends: Array, layout
 
     An item that is not frequent has a cursor that stays on the spare last cell of `places`.
     """
-    rows, starts, places, _ = layout
+    rows, starts, places, _, covers = layout
     spare = len(places) - 1
     end = 1
     for basket in range(len(offsets) - 1):
@@ -51,6 +53,8 @@ def _transpose(offsets: Array, codes: Array, cursors: Array, ends: Array, layout
         end += int(end > first)
     for rank in range(len(starts) - 1):
         held = places[starts[rank] : starts[rank + 1]]
+        for position in range(len(held) if len(covers) else 0):
+            covers[rank, held[position] >> 6] |= np.uint64(1) << np.uint64(held[position] & 63)
         for position in range(len(held)):
             owner = np.uint32(held[position])
             place = ends[owner]
@@ -77,7 +81,9 @@ def lay_out(run: Run, baskets: Baskets, counts: Array, least: int) -> Layout:
     cursors = np.full(len(counts), size, np.int32)
     cursors[codes] = starts[:-1]
     rows = np.full(size + min(size, len(baskets)) + 1, -1, np.int32)
-    layout = Layout(rows, starts, np.empty(size + 1, np.int32), codes)
+    dense = len(codes) * len(baskets) < 16 * size
+    covers = np.zeros((len(codes) if dense else 0, (len(baskets) + 63) // 64), np.uint64)
+    layout = Layout(rows, starts, np.empty(size + 1, np.int32), codes, covers)
     ends = np.empty(len(baskets), np.int32)
     run.kernel(_transpose)(baskets.offsets, baskets.codes, cursors, ends, layout)
     return layout

@@ -1,5 +1,7 @@
 """Kernels that read the baskets of one task: an item, which more frequent items extend."""
 
+from typing import Any
+
 import numpy as np
 
 from adsum_miners.frequent.layout import Layout
@@ -13,7 +15,7 @@ from adsum_miners.frequent.workspace import (
     Query,
     Space,
 )
-from adsum_miners.jit import Array, lean_kernel, lowest_bit, popcount
+from adsum_miners.jit import Array, lean_kernel, lowest_bit, popcount, prefetch
 
 
 @lean_kernel
@@ -42,6 +44,59 @@ def _mark_side(rows: Array, place: int, step: int, space: Space, basket: int) ->
 
 
 @lean_kernel
+def _tally_covers(covers: Array, task: int, ranks: int, space: Space) -> int:
+    """What `_tally_side` does for all of a task's baskets, from the covers of the first ranks."""
+    distinct = 0
+    for rank in range(ranks):
+        together = 0
+        for word in range(covers.shape[1] if rank != task else 0):
+            together += popcount(covers[task, word] & covers[rank, word])
+        space.tally[rank], space.touched[distinct] = together, rank
+        distinct += int(together > 0)
+    return distinct
+
+
+@lean_kernel
+def _plan_moves(mask: Any, moves: Array) -> None:
+    """Which bits must move right by 1, 2, 4 … 32 places for those of `mask` to close up.
+
+    A bit moves by the number of zeros below it, one binary digit of that number in each round.
+    """
+    gaps = ~mask << np.uint64(1)
+    for digit in range(6):
+        odd = gaps
+        for power in range(6):
+            odd ^= odd << np.uint64(1 << power)
+        moving = moves[digit] = odd & mask
+        mask = (mask ^ moving) | (moving >> np.uint64(1 << digit))
+        gaps &= ~odd
+
+
+@lean_kernel
+def _mark_covers(covers: Array, task: int, space: Space) -> None:
+    """What `_mark_side` does for all of a task's baskets, by squeezing the others out of covers."""
+    bits, moves = space.bits, space.moves
+    basket = 0
+    for word in range(covers.shape[1]):
+        mask = covers[task, word]
+        if not mask:
+            continue
+        _plan_moves(mask, moves)
+        shift, spills = np.uint64(basket & 63), (basket & 63) + popcount(mask) > 64
+        for index in range(space.state[LISTED]):
+            rank = np.uint32(space.listed[index])
+            held = covers[rank, word] & mask
+            for digit in range(6):
+                moving = held & moves[digit]
+                held = (held ^ moving) | (moving >> np.uint64(1 << digit))
+            cell = space.row_of[rank] + (basket >> 6)
+            bits[np.uint64(cell)] |= np.int64(held << shift)
+            if spills:
+                bits[np.uint64(cell + 1)] |= np.int64(held >> (np.uint64(64) - shift))
+        basket += popcount(mask)
+
+
+@lean_kernel
 def project(layout: Layout, query: Query, space: Space, task: int) -> tuple[int, int, int]:
     """Open a task: count the items beside its own, and build bit sets for the frequent ones.
 
@@ -57,11 +112,18 @@ def project(layout: Layout, query: Query, space: Space, task: int) -> tuple[int,
     for index in range(state[LISTED]):
         space.row_of[space.listed[index]] = 0
 
+    # Reading the baskets costs their items; reading the covers, a word for each item.
+    covers, breadth = layout.covers, len(layout.places) / (64 * layout.covers.shape[1])
+    dense = 0 < covers.size < 2 * count * breadth
     distinct = 0
-    for basket in range(count if closing or query.max_length > 1 else 0):
-        distinct = _tally_side(rows, int(places[basket]), -1, space, distinct)
-        if closing:
-            distinct = _tally_side(rows, int(places[basket]), 1, space, distinct)
+    if dense:
+        distinct = _tally_covers(covers, task, query.tasks if closing else task, space)
+    elif closing or query.max_length > 1:
+        for basket in range(count):
+            prefetch(rows, places[min(basket + 8, count - 1)])
+            distinct = _tally_side(rows, int(places[basket]), -1, space, distinct)
+            if closing:
+                distinct = _tally_side(rows, int(places[basket]), 1, space, distinct)
 
     space.path[0] = task
     length, entries, listed, unlisted, occurrences = 1, 0, 0, 0, 0
@@ -101,7 +163,10 @@ def project(layout: Layout, query: Query, space: Space, task: int) -> tuple[int,
             bits[2 * words + word] = word
         if count & 63:
             bits[2 * words - 1] = ~(np.int64(-1) << (count & 63))
-        for basket in range(count):
+        if dense:
+            _mark_covers(covers, task, space)
+        for basket in range(0 if dense else count):
+            prefetch(rows, places[min(basket + 8, count - 1)])
             _mark_side(rows, int(places[basket]), -1, space, basket)
             if closing:
                 _mark_side(rows, int(places[basket]), 1, space, basket)

@@ -124,7 +124,8 @@ def _groups(taxonomy: Any, items: Sequence[Hashable]) -> list[Lineage]:
 
 
 def _each_level(name: str, value: Any, depth: int) -> list[Any]:
-    values = list(value) if isinstance(value, Iterable) else [value] * depth
+    several = isinstance(value, Iterable) and not isinstance(value, str)
+    values = list(value) if several else [value] * depth
     if len(values) != depth:
         raise ValueError(
             f"{name} needs a value for each of the {depth} levels, from the most general to the"

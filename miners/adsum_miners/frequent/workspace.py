@@ -49,6 +49,7 @@ class Space(NamedTuple):
     touched: Array
     row_of: Array  # by rank: where the task's bit set starts in `bits`; 0 between tasks
     listed: Array
+    moves: Array
     stamps: Array  # by rank: equals `state[STAMP]` for items that cannot witness
 
 
@@ -69,6 +70,7 @@ def allocate(layout: Layout, query: Query) -> Space:
         touched=np.empty(items + 1, np.int32),
         row_of=np.zeros(items, np.int64),
         listed=np.empty(items, np.int32),
+        moves=np.empty(6, np.uint64),
         stamps=np.zeros(items, np.int64),
     )
 

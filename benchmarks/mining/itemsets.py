@@ -1,0 +1,169 @@
+"""Itemsets and rules beside pyfim, rusket and efficient-apriori, from lists to a result.
+
+    python benchmarks/mining/itemsets.py DATA [all|closed|maximal|rules|top|classics|file]...
+
+DATA is the folder with `expected.json`. Install the three peers first. Runs take turns, each keeps
+its best time, and every one of our results is checked against the agreed answer.
+"""
+
+import json
+import math
+import statistics
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from importlib import import_module
+from itertools import chain, count, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+import adsum_miners
+from adsum_miners.frequent.api import ALGORITHMS
+
+Lists = list[list[Any]]
+Contenders = Mapping[str, Callable[[], Any]]
+
+ROUNDS = 5
+CLASSIC_WORK = (("groceries.csv", 20), ("retail.dat", 441), ("mushroom.dat", 2438))
+TOP = 1000
+
+fim = import_module("fim")
+rusket = import_module("rusket._rusket")
+
+
+def read(path: Path) -> Lists:
+    if path.name.endswith(".csv.gz"):
+        frame = pl.read_csv(path, infer_schema=False, columns=["InvoiceNo", "StockCode"])
+        grouped = frame.group_by("InvoiceNo", maintain_order=True).agg(pl.col("StockCode").unique())
+        return list(grouped["StockCode"].to_list())
+    lines = path.read_text().splitlines()
+    if path.suffix == ".csv":
+        return [line.split(",") for line in lines]
+    return [list(map(int, line.split())) for line in lines]
+
+
+def rusket_itemsets(baskets: Lists, least: int) -> Any:
+    """rusket's raw entry point, after the fastest encoding that plain Python has."""
+    code_of: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(baskets)), np.int32)
+    offsets = np.zeros(len(baskets) + 1, np.int32)
+    np.cumsum(np.fromiter(map(len, baskets), np.int32), out=offsets[1:])
+    return rusket.fpgrowth_from_csr(offsets, codes, len(code_of), least, None)
+
+
+def rusket_rules(baskets: Lists, least: int, confidence: float) -> Any:
+    counts, offsets, codes = rusket_itemsets(baskets, least)
+    flat = codes.tolist()
+    sets = [sorted(flat[start:end]) for start, end in pairwise(offsets.tolist())]
+    supports, measures = (counts / len(baskets)).tolist(), ["support", "confidence"]
+    return rusket.association_rules_inner(
+        sets, supports, len(baskets), "confidence", confidence, False, measures
+    )
+
+
+def itemset_peers(baskets: Callable[[], Lists], least: int, kind: str) -> Contenders:
+    peers = {
+        "pyfim fpgrowth": lambda: fim.fpgrowth(baskets(), target=kind[0], supp=-least),
+        "pyfim eclat": lambda: fim.eclat(baskets(), target=kind[0], supp=-least),
+    }
+    if kind == "all":
+        peers["rusket"] = lambda: rusket_itemsets(baskets(), least)
+    return peers
+
+
+def race(contenders: Contenders) -> dict[str, float]:
+    """Best times in milliseconds. A contender that is slow, or far behind, runs fewer times."""
+    best = dict.fromkeys(contenders, math.inf)
+    for turn in range(ROUNDS):
+        for name, run in contenders.items():
+            rival = min(took for other, took in best.items() if not other.startswith("adsum"))
+            if turn and best[name] > min(2 * rival, 2000) and not name.startswith("adsum"):
+                continue
+            start = time.perf_counter()
+            result = run()
+            best[name] = min(best[name], (time.perf_counter() - start) * 1000)
+            del result
+    return best
+
+
+def compare(
+    title: str, ours: Contenders, peers: Contenders, answer: tuple[int, int]
+) -> list[float]:
+    for name, run in ours.items():
+        result = run()
+        if (len(result), result.counts.sum()) != answer:
+            raise SystemExit(f"{title}: {name} gave a wrong result")
+    times = race({**ours, **peers})
+    peer = min(peers, key=times.__getitem__)
+    for name in ours:
+        print(
+            f"| {title} | {answer[0]:,} | {name} {times[name]:.1f} ms | {peer} {times[peer]:.1f} ms"
+            f" | {times[peer] / times[name]:.1f}× |",
+            flush=True,
+        )
+    return [times[peer] / times[name] for name in ours]
+
+
+def from_file(path: Path, least: int) -> Any:
+    columns = {"basket": "InvoiceNo", "item": "StockCode"} if path.suffix == ".gz" else {}
+    baskets = import_module("adsum_miners.files").read_baskets(path, **columns)
+    return adsum_miners.itemsets(baskets, min_count=least)
+
+
+def agreed(folder: Path, group: str) -> Iterator[float]:
+    """The workloads of `expected.json`."""
+    for work in json.loads((folder / "expected.json").read_text())["workloads"]:
+        if not work["task"].startswith("all" if group in ("file", "top") else group):
+            continue
+        path, least, task = folder / work["dataset"], work["min_count"], work["task"]
+        title, answer = f"{task}, {path.name}, {least}", (work["count"], work["sum_support"])
+        baskets = cache(partial(read, path))
+        ours: Callable[[], Any]
+        if group == "file":
+            ours, peers = (
+                partial(from_file, path, least),
+                itemset_peers(partial(read, path), least, task),
+            )
+        elif group == "top":
+            ours = partial(adsum_miners.itemsets, baskets(), top=TOP)
+            counts = adsum_miners.itemsets(baskets(), min_count=least).counts[:TOP]
+            title, answer = f"top {TOP}, {path.name}", (TOP, counts.sum())
+            peers = itemset_peers(baskets, int(counts[-1]), task)  # they are told the threshold
+        elif group == "rules":
+            confidence, single = work["min_confidence"], "single" in task
+            choice = {"min_confidence": confidence, "max_consequent": 1 if single else None}
+            ours = partial(adsum_miners.rules, baskets(), min_count=least, **choice)
+            peers = {"rusket": partial(rusket_rules, baskets(), least, confidence)}
+            if single:
+                options = {"supp": -least, "conf": confidence * 100, "report": "ac", "mode": "o"}
+                peers["pyfim fpgrowth"] = partial(fim.fpgrowth, baskets(), target="r", **options)
+                peers["pyfim eclat"] = partial(fim.eclat, baskets(), target="r", **options)
+        else:
+            ours = partial(adsum_miners.itemsets, baskets(), min_count=least, kind=task)
+            peers = itemset_peers(baskets, least, task)
+        yield from compare(title, {"adsum": ours}, peers, answer)
+
+
+def classics(folder: Path) -> Iterator[float]:
+    peer = import_module("efficient_apriori").itemsets_from_transactions
+    for name, least in CLASSIC_WORK:
+        baskets = read(folder / name)
+        mine = partial(adsum_miners.itemsets, baskets, min_count=least)
+        ours = {f"adsum {each}": partial(mine, algorithm=each) for each in ALGORITHMS[1:]}
+        peers = {"efficient-apriori": partial(peer, baskets, (least - 0.5) / len(baskets), 99)}
+        yield from compare(f"{name}, {least}", ours, peers, (len(mine()), mine().counts.sum()))
+
+
+def main(folder: str, *groups: str) -> None:
+    for group in groups or ("all", "closed", "maximal", "rules", "top", "classics", "file"):
+        ratios = classics(Path(folder)) if group == "classics" else agreed(Path(folder), group)
+        print(f"{group}: geometric mean {statistics.geometric_mean(ratios):.1f}×\n")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
