@@ -49,7 +49,7 @@ class AssociationRule(Concept):
     confidence: float
     lift: float
     leverage: float
-    conviction: float | None = Field(None, description="Absent where it is infinite.")
+    conviction: float | None = Field(default=None, description="Absent where it is infinite.")
 
 
 class SequencePattern(Concept):
@@ -112,9 +112,11 @@ class NextPage(Action[AnyPage]):
 
 
 class _FromFile(Action[R]):
-    path: str | None = Field(None, description="A file in one of the miner's folders.")
-    basket: str | tuple[str, ...] | None = Field(None, description="A long table's key column.")
-    item: str | None = Field(None, description="A long table's item column.")
+    path: str | None = Field(default=None, description="A file in one of the miner's folders.")
+    basket: str | tuple[str, ...] | None = Field(
+        default=None, description="A long table's key column."
+    )
+    item: str | None = Field(default=None, description="A long table's item column.")
     layout: Literal["baskets", "long", "one-hot", "attributes"] | None = None
     separator: str | None = None
     skip_incomplete: bool | None = None
@@ -127,7 +129,9 @@ class _Search(_FromFile[R]):
 
 class _Frequent(_Search[R]):
     baskets: BasketData | None = None
-    min_support: float | None = Field(None, description="A share of the baskets, such as 0.01.")
+    min_support: float | None = Field(
+        default=None, description="A share of the baskets, such as 0.01."
+    )
     min_count: int | None = None
 
 
@@ -158,7 +162,9 @@ class MineLevels(_Frequent[LevelPage]):
     """Itemsets at each level of a taxonomy, which gives each item's groups from the nearest up."""
 
     taxonomy: bytes | dict[str, tuple[str, ...]]
-    level_support: tuple[float, ...] | None = Field(None, description="The most general first.")
+    level_support: tuple[float, ...] | None = Field(
+        default=None, description="The most general first."
+    )
     page_size: PageSize = PAGE_SIZE
 
 
@@ -209,7 +215,7 @@ class MineUncertain(_Search[UncertainPage]):
     """Itemsets where each item has a probability; by expected support unless told otherwise."""
 
     baskets: WeightedData | None = None
-    probability: str | None = Field(None, description="A long table's probability column.")
+    probability: str | None = Field(default=None, description="A long table's probability column.")
     min_support: float | None = None
     min_count: float | None = None
     min_probability: float | None = None
@@ -255,7 +261,7 @@ class MineUtility(_Search[UtilityPage]):
 
 class _FromRecords(Action[R]):
     records: RecordData | None = None
-    path: str | None = Field(None, description="A file in one of the miner's folders.")
+    path: str | None = Field(default=None, description="A file in one of the miner's folders.")
 
 
 class TreeRule(Concept):
@@ -269,8 +275,10 @@ class DecisionTree(Concept):
     rules: tuple[TreeRule, ...]
     accuracy: float | None = None
     predictions: tuple[Cell, ...] = ()
-    ignored: tuple[str, ...] = Field((), description="Columns left out as names or free text.")
-    saved: str | None = Field(None, description="The tree as JSON, for use as `records`.")
+    ignored: tuple[str, ...] = Field(
+        default=(), description="Columns left out as names or free text."
+    )
+    saved: str | None = Field(default=None, description="The tree as JSON, for use as `records`.")
 
 
 class MineTree(_FromRecords[DecisionTree]):
@@ -292,7 +300,7 @@ class MineTree(_FromRecords[DecisionTree]):
 
 
 class _Learn(_FromRecords[R]):
-    ignore: Names = Field((), description="Columns not to learn from.")
+    ignore: Names = Field(default=(), description="Columns not to learn from.")
 
 
 class Cluster(Concept):
@@ -346,7 +354,7 @@ class FindDeviations(_Learn[Deviations]):
 
 
 class _Supervised(_Learn[R]):
-    target: str | None = Field(None, description="By default the last column.")
+    target: str | None = Field(default=None, description="By default the last column.")
     test: RecordData | None = None
     predict: RecordData | None = None
 
@@ -439,7 +447,9 @@ class MineDistributed(Action[ItemsetPage]):
     min_support: float | None = None
     min_count: int | None = None
     max_length: Positive | None = None
-    sites: tuple[AID, ...] | None = Field(None, description="By default all, found in the DF.")
+    sites: tuple[AID, ...] | None = Field(
+        default=None, description="By default all, found in the DF."
+    )
     page_size: PageSize = PAGE_SIZE
 
 

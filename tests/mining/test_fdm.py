@@ -4,6 +4,7 @@ import pytest
 
 import adsum_miners
 from adsum import Fail, Failed, Platform, Refused, on
+from adsum_agents.mining import demo
 from adsum_agents.mining.agent import Miner
 from adsum_agents.mining.site import MiningSite
 from adsum_ontologies import mining as m
@@ -88,3 +89,9 @@ async def test_a_site_may_leave_or_change_its_baskets(host):
 async def test_an_unknown_data_set_is_refused(host):
     with pytest.raises(Refused, match="no site of the data set 'shops'"):
         await distributed(host, min_count=2)
+
+
+async def test_the_demo_opens_three_shops(host):
+    await demo.start(host)
+    parts = [demo.simulated_baskets(80, seed) for seed in range(3)]
+    assert await distributed(host, min_support=0.1) == central(parts, min_support=0.1)
