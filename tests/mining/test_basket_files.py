@@ -86,6 +86,7 @@ def test_every_form_gives_the_same_baskets(form):
         ("1(0.5) 2(0.4)\n2(1.0)\n", ["12", "2"]),
         ("item1,item2\nitem1,item3\n", [["item1", "item2"], ["item1", "item3"]]),
         ("a b\n\na b,c\n", [["a b"], ["a b", "c"]]),
+        ("a,b\na,NaN\nb,NaN\n", ["ab", "a", "b"]),
         ("", []),
     ],
 )

@@ -3,8 +3,10 @@ import sys
 
 import polars as pl
 import pytest
+from typer.testing import CliRunner
 
 from adsum_agents.mining import terminal
+from adsum_agents.mining.cli import app
 
 TEXTBOOK = "A,C,D\nB,C,E\nA,B,C,E\nB,E\n"
 TENNIS = """\
@@ -39,7 +41,12 @@ def test_itemsets_as_a_table(run):
 @pytest.mark.parametrize("frame_rows", [0, 100])
 def test_every_format_holds_the_same_rows(run, mine, monkeypatch, frame_rows):
     monkeypatch.setattr(terminal, "_FRAME_ROWS", frame_rows)
+    monkeypatch.setattr(terminal, "_BATCH", 4)
     rows = mine("itemsets b.csv --min-count 2")
+    assert [line.split()[-1] for line in run("itemsets b.csv --min-count 2").splitlines()] == [
+        "support",
+        *(str(row["support"]) for row in rows),
+    ]
     assert by_items(rows) == dict.fromkeys("BCE", 3) | {"BE": 3} | dict.fromkeys(
         ["A", "AC", "BC", "CE", "BCE"], 2
     )
@@ -126,7 +133,7 @@ def test_a_tree_is_learnt_tested_saved_and_used(run, mine, write):
 @pytest.mark.parametrize(
     ("line", "message"),
     [
-        ("itemsets b.csv", "give min_support"),
+        ("itemsets b.csv", "give --min-support .* or --min-count"),
         ("itemsets b.csv --min-support 5", "at most 1"),
         ("itemsets b.csv --min-count 1 --closed --maximal", "choose one"),
         ("itemsets b.csv --min-count 1 --require AA", "no basket holds 'AA'; did you mean 'A'"),
@@ -143,11 +150,16 @@ def test_bad_options_name_the_cause(run, line, message):
         run(line)
 
 
+def test_standard_input():
+    result = CliRunner().invoke(app, ["itemsets", "-", "--top", "1"], input="a,b\nb\n")
+    assert result.stdout.split() == ["items", "count", "support", "b", "2", "1"]
+
+
 def test_a_small_file_loads_no_heavy_library():
     script = (
         "import sys; from adsum_agents.mining.cli import app\n"
         "app('itemsets b.csv --min-count 2'.split(), standalone_mode=False)\n"
-        "assert not {'polars', 'numba', 'pandas', 'scipy'} & set(sys.modules)"
+        "assert not {'polars', 'numba', 'pydantic', 'pandas', 'scipy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
 

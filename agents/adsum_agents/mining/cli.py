@@ -3,13 +3,14 @@
 A subcommand's parameters are named as the options of its task, which gets them through `locals()`.
 """
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from typer import Option, Typer
 
-from adsum_miners.tables import Format, write_table
+from adsum_miners.tables import Format, TableError, write_table
 
 from . import flags
 from .terminal import note, show, showing_progress
@@ -29,8 +30,18 @@ def _run(task: str, arguments: dict[str, Any]) -> tuple[Any, Format]:
     format = Format.choose(arguments["format"], output)
     _check_destination(output, arguments)
     options = {name: value for name, value in arguments.items() if name not in _PRESENTATION}
-    with showing_progress() as progress:
-        return getattr(tasks, task)(file, progress=progress, **tasks.given(options)), format
+    try:
+        with showing_progress() as progress:
+            return getattr(tasks, task)(file, progress=progress, **tasks.given(options)), format
+    except TableError:
+        raise
+    except ValueError as error:
+        keywords = "|".join(rf"{name}=?" if "_" in name else f"{name}=" for name in options)
+        raise ValueError(re.sub(rf"(?<![\w'])({keywords})(?!\w)", _as_flag, str(error))) from None
+
+
+def _as_flag(keyword: re.Match[str]) -> str:
+    return "--" + keyword[0].rstrip("=").replace("_", "-")
 
 
 def _check_destination(path: Path | None, arguments: dict[str, Any]) -> None:

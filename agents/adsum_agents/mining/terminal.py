@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from adsum_miners.tables import Format, write_table
+from adsum_miners.tables import Format, write_frames, write_table
 
 if TYPE_CHECKING:
     from adsum_miners.results import Result
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 QUIET_SECONDS = 0.5
 TERMINAL_ROWS = 1000
 _FRAME_ROWS = 15_000  # from here on, Polars repays its import
+_BATCH = 100_000
 
 
 def note(text: str) -> None:
@@ -34,7 +35,7 @@ def showing_progress() -> Iterator["Progress"]:
         nonlocal due, shown
         if (elapsed := time.monotonic() - started) < due:
             return
-        share = f" {min(done / total, 1):.0%}" if total else ""
+        share = f" {min(done / total, 1):.0%}" if done and total else ""
         line = f"Mining{share}, {elapsed:.0f} s (Ctrl+C stops)"
         print(
             f"\r{line}\x1b[K" if live else line,
@@ -63,7 +64,8 @@ def show(result: "Result[Any]", what: str, format: Format, output: Path | None) 
     if format is Format.JSONL and "expected_support" in fields:
         fields["count"] = "expected_support"
     if len(result) > _FRAME_ROWS or format is Format.PARQUET:
-        write_table(result.to_polars().select(**fields), format, output)
+        parts = (result[at : at + _BATCH] for at in range(0, len(result) or 1, _BATCH))
+        write_frames((part.to_polars().select(**fields) for part in parts), format, output)
     else:
         rows = ({name: row[field] for name, field in fields.items()} for row in result.dicts())
         write_table(rows, format, output, columns=list(fields))

@@ -14,6 +14,7 @@ from adsum_miners.tables.delimited import split_rows
 from adsum_miners.tables.source import check_text, decode
 
 COMPILED_FROM = 40_000  # bytes
+NO_ITEM = frozenset({"", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"})
 _LETTER, _SEPARATOR, _LINE_END = 0, 1, 2
 _EXACT_KEY = 6  # tokens of up to this many bytes have different keys
 
@@ -47,12 +48,12 @@ class Rows:
         return np.repeat(np.arange(len(self)), np.diff(self.offsets))
 
     def renamed(self, labels: Iterable[str]) -> "Rows":
-        """With a new text for each label. Equal texts merge, and "" empties the cell."""
+        """With a new text for each label. Equal texts merge, and `NO_ITEM` empties the cell."""
         labels = list(labels)
-        if len({"", *labels}) > len(labels):
+        if len(NO_ITEM.union(labels)) == len(NO_ITEM) + len(labels):
             return replace(self, labels=labels)
         code_of: dict[str, int] = defaultdict(count().__next__)
-        recode = [code_of[label] if label else -1 for label in labels]
+        recode = [-1 if label in NO_ITEM else code_of[label] for label in labels]
         codes = np.array([*recode, -1], np.int32)[self.codes]
         return replace(self, codes=codes, labels=list(code_of))
 
@@ -169,8 +170,7 @@ def split(data: bytes, name: str, separator: str) -> Rows:
         return f"{name}, line {len(data[: lines[row + 1, 1]].splitlines())}"
 
     result = Rows(offsets, codes[: offsets[-1]], labels, _by_row(offsets, where_row))
-    result = result.renamed(labels)
     if "" not in labels:
-        return result
-    result = result.keep(result.codes >= 0)
+        return result.renamed(labels)
+    result = result.keep(np.array(list(map(bool, labels)))[result.codes])
     return replace(result, offsets=np.unique(result.offsets))

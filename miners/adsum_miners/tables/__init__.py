@@ -14,6 +14,16 @@ A column is named in any letter case, or by a tuple of alternative names. Bad in
 from .reading import read_table
 from .source import Source, TableError, load
 from .table import Column, Table
-from .writing import Format, write_table
+from .writing import Format, write_frames, write_table
 
-__all__ = ["Column", "Format", "Source", "Table", "TableError", "load", "read_table", "write_table"]
+__all__ = [
+    "Column",
+    "Format",
+    "Source",
+    "Table",
+    "TableError",
+    "load",
+    "read_table",
+    "write_frames",
+    "write_table",
+]

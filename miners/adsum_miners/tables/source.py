@@ -23,7 +23,7 @@ def load(source: Source, name: str | None = None) -> tuple[bytes, str]:
     """The contents, unpacked and without a byte-order mark, and what messages call the file."""
     if isinstance(source, bytes):
         data, name = source, name or "the file"
-    elif source == "-":
+    elif os.fspath(source) == "-":
         data, name = sys.stdin.buffer.read(), name or "standard input"
     else:
         data, name = Path(source).read_bytes(), name or os.fspath(source)

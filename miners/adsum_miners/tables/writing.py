@@ -3,23 +3,27 @@
 from __future__ import annotations
 
 import csv
+import io
 import json
 import math
 import os
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
 from .source import TableError
 
 if TYPE_CHECKING:
     import polars as pl
+
+Output: TypeAlias = str | os.PathLike[str] | None
+Cells: TypeAlias = dict[str, list[Any]]
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -35,7 +39,7 @@ class Format(StrEnum):
     PARQUET = "parquet"
 
     @classmethod
-    def choose(cls, format: str | None, output: str | os.PathLike[str] | None) -> Format:
+    def choose(cls, format: str | None, output: Output) -> Format:
         """The format asked for, or else the one that the output's name implies."""
         if format is None:
             suffix = Path(output or "").suffix[1:].lower()
@@ -51,7 +55,7 @@ class Format(StrEnum):
 def write_table(
     rows: Iterable[Mapping[str, Any]] | pl.DataFrame,
     format: str | None = None,
-    output: str | os.PathLike[str] | None = None,
+    output: Output = None,
     *,
     columns: Sequence[str] | None = None,
 ) -> None:
@@ -66,43 +70,50 @@ def write_table(
         import polars as pl
 
         frame = pl.DataFrame(rows)
-        frame = frame.select(columns or frame.columns)
-        if format is not Format.TABLE:
-            _write_frame(frame, format, output)
-            return
-        names, cells = frame.columns, frame.rows()
-    else:
-        records = list(rows)
-        names = list(columns or {name: None for record in records for name in record})
-        cells = [tuple(map(record.get, names)) for record in records]
+        write_frames([frame.select(columns or frame.columns)], format, output)
+        return
+    records = list(rows)
+    names = columns or {name: None for record in records for name in record}
+    cells = {name: [record.get(name) for record in records] for name in names}
     if format is Format.PARQUET:
         import polars as pl
 
-        data = {name: [row[n] for row in cells] for n, name in enumerate(names)}
-        _write_frame(pl.DataFrame(data, strict=False), format, output)
+        write_frames([pl.DataFrame(cells, strict=False)], format, output)
         return
-    write = {Format.TABLE: _write_aligned, Format.JSONL: _write_jsonl, Format.CSV: _write_csv}
-    with (
-        open(output, "w", encoding="utf-8", newline="") if output else nullcontext(sys.stdout) as f
-    ):
-        write[format](f, names, cells)
+    with _open(output) as file:
+        if format is Format.TABLE:
+            file.writelines(_aligned([cells]))
+        elif format is Format.CSV:
+            lines = [list(cells), *zip(*cells.values(), strict=True)]
+            csv.writer(file, lineterminator="\n").writerows(map(_safe, line) for line in lines)
+        else:
+            file.writelines(_json_lines(cells))
 
 
-def _write_frame(
-    frame: pl.DataFrame, format: Format, output: str | os.PathLike[str] | None
-) -> None:
+def write_frames(frames: Iterable[pl.DataFrame], format: Format, output: Output) -> None:
+    """Write one or more frames with the same columns as one table, a frame at a time."""
     import polars as pl
 
-    sys.stdout.flush()
-    with open(output, "wb") if output else nullcontext(sys.stdout.buffer) as file:
-        if format is Format.PARQUET:
-            frame.write_parquet(file)
-        elif format is Format.JSONL:
-            frame.write_ndjson(file)
+    if format is Format.PARQUET:
+        packed = io.BytesIO()
+        pl.concat(frames).write_parquet(packed)
+        with open(output, "wb") if output else nullcontext(sys.stdout.buffer) as binary:
+            binary.write(packed.getbuffer())
+        return
+    flat = (pl.DataFrame(list(map(_flat_series, frame))) for frame in frames)
+    with _open(output) as file:
+        if format is Format.TABLE:
+            file.writelines(_aligned(frame.to_dict(as_series=False) for frame in flat))
+        elif format is Format.CSV:
+            for number, frame in enumerate(flat):
+                safe = frame.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
+                file.write(safe.rename(_safe).write_csv(include_header=not number))
         else:
-            flat = pl.DataFrame([_flat_series(column) for column in frame])
-            flat = flat.with_columns(pl.col(pl.String).str.replace(_FORMULA, "'${1}"))
-            flat.rename(_safe).write_csv(file)
+            file.writelines(frame.write_ndjson() for frame in frames)
+
+
+def _open(output: Output) -> AbstractContextManager[TextIO]:
+    return open(output, "w", encoding="utf-8", newline="") if output else nullcontext(sys.stdout)
 
 
 def _flat_series(column: pl.Series) -> pl.Series:
@@ -135,15 +146,11 @@ def _safe(value: object) -> str:
     return f"'{text}" if not isinstance(value, int | float) and re.match(_FORMULA, text) else text
 
 
-def _write_csv(file: TextIO, names: list[str], rows: list[tuple[Any, ...]]) -> None:
-    csv.writer(file, lineterminator="\n").writerows(map(_safe, row) for row in [names, *rows])
-
-
-def _write_jsonl(file: TextIO, names: list[str], rows: list[tuple[Any, ...]]) -> None:
+def _json_lines(cells: Cells) -> Iterator[str]:
     encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
-    for row in rows:
+    for row in zip(*cells.values(), strict=True):
         finite = (None if isinstance(v, float) and not math.isfinite(v) else v for v in row)
-        file.write(encode(dict(zip(names, finite, strict=True))) + "\n")
+        yield encode(dict(zip(cells, finite, strict=True))) + "\n"
 
 
 def _shown(value: object) -> str:
@@ -160,22 +167,27 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(unicodedata.combining(character) > 0 for character in text)
 
 
-def _on_the_point(numbers: list[str]) -> list[str]:
+def _aligned(batches: Iterable[Cells]) -> Iterator[str]:
+    """The lines of a table. The first batch sets the columns' widths."""
+    sizes: dict[str, int] = {}
+    for cells in batches:
+        skip = bool(sizes)
+        columns = []
+        for name, values in cells.items():
+            numeric = all(issubclass(kind, int | float | None) for kind in set(map(type, values)))
+            texts = [_shown(name), *(_numbers(values) if numeric else map(_shown, values))]
+            widths = list(map(_width, texts))
+            size = sizes.setdefault(name, min(max(widths), _WIDEST_PADDING))
+            pad = str.rjust if numeric else str.ljust
+            columns.append([pad(t, size + len(t) - w) for t, w in zip(texts, widths, strict=True)])
+        lines = ["  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True)]
+        yield "".join(lines[skip:])
+
+
+def _numbers(values: list[Any]) -> Iterator[str]:
     """Padded on the right, so that their decimal points line up."""
-    tails = [len(text) - text.find(".") if "." in text else 0 for text in numbers]
-    longest = max(tails, default=0)
-    return [text + " " * (longest - tail) for text, tail in zip(numbers, tails, strict=True)]
-
-
-def _write_aligned(file: TextIO, names: list[str], rows: list[tuple[Any, ...]]) -> None:
-    columns = []
-    for position, name in enumerate(names):
-        values = [row[position] for row in rows]
-        numeric = all(value is None or isinstance(value, int | float) for value in values)
-        texts = list(map(_shown, values))
-        texts = [_shown(name), *(_on_the_point(texts) if numeric else texts)]
-        widths = list(map(_width, texts))
-        size = min(max(widths), _WIDEST_PADDING)
-        pad = str.rjust if numeric else str.ljust
-        columns.append([pad(t, size + len(t) - w) for t, w in zip(texts, widths, strict=True)])
-    file.writelines("  ".join(row).rstrip() + "\n" for row in zip(*columns, strict=True))
+    texts = {value: _shown(value) for value in set(values)}
+    tails = {value: len(text) - text.find(".") for value, text in texts.items() if "." in text}
+    longest = max(tails.values(), default=0)
+    padded = {value: text + " " * (longest - tails.get(value, 0)) for value, text in texts.items()}
+    return map(padded.__getitem__, values)
