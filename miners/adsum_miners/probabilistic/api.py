@@ -17,6 +17,7 @@ from adsum_miners.probabilistic.result import (
     SupportDistribution,
     UncertainItemset,
     UncertainItemsets,
+    rounded,
 )
 from adsum_miners.projection import Found
 from adsum_miners.running import SMALL, Progress, Run, execute
@@ -81,7 +82,10 @@ def most_probable(
     search = BestFirst(encoded, count, 0.0, _lengths(encoded, min_length, max_length), progress)
     labels, places = encoded.labels, inverse(label_order(encoded.labels)).tolist()
     return (
-        UncertainItemset(tuple(labels[c] for c in sorted(codes, key=places.__getitem__)), *figures)
+        UncertainItemset(
+            tuple(labels[c] for c in sorted(codes, key=places.__getitem__)),
+            *rounded(np.array(figures)).tolist(),
+        )
         for codes, *figures in search
     )
 
@@ -107,7 +111,7 @@ def support_distribution(
     table = np.empty((2, len(encoded) + 1 + 3 * PAD))
     fill = compiled(distribute) if len(chances) > SMALL // 10 else distribute
     fill(chances, len(encoded) + 1, True, TINY, table)
-    return SupportDistribution(table[0, PAD : -2 * PAD].copy(), math.fsum(chances))
+    return SupportDistribution(table[0, PAD : -2 * PAD].copy(), float(rounded(chances.sum())))
 
 
 def _encode(data: Any, basket: str | None, item: str | None, value: str | None) -> WeightedBaskets:

@@ -10,6 +10,13 @@ from adsum_miners.jit import Array
 from adsum_miners.results import Result
 
 
+def rounded(figures: Array) -> Array:
+    """To 12 significant digits, so that 1.8 shows as that, and ties with any other 1.8."""
+    scales = 10.0 ** (11 - np.floor(np.log10(figures.clip(1e-290))))
+    result: Array = np.rint(figures * scales) / scales
+    return result
+
+
 class UncertainItemset(NamedTuple):
     """Items, their expected count, and the probability that their count reaches the threshold.
 
@@ -27,18 +34,12 @@ class UncertainItemsets(Result[UncertainItemset]):
     row = UncertainItemset
 
     def __init__(
-        self,
-        items: ItemLists,
-        expected: Array,
-        probabilities: Array | None,
-        total: int,
-        *,
-        ranked: bool = False,
+        self, items: ItemLists, expected: Array, probabilities: Array | None, total: int
     ) -> None:
-        columns: dict[str, Any] = {"items": items, "expected_support": expected}
+        columns: dict[str, Any] = {"items": items, "expected_support": rounded(expected)}
         if probabilities is not None:
-            columns["probability"] = probabilities
-        super().__init__(columns, ranked=ranked)
+            columns["probability"] = rounded(probabilities)
+        super().__init__(columns)
         self.rank_by, self.total = list(columns)[-1], total
 
     @property

@@ -5,10 +5,11 @@ then a plain difference, which is already scaled down by the share of missing va
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from adsum_miners.jit import Array, kernel, lean_kernel
+from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.trees.frontier import Scan
 
 # The best test found for one attribute at one node. SPREAD is Σ w log w over the weights of its
@@ -18,6 +19,28 @@ GAIN, CUT, SPREAD, TRIED = range(4)
 NO_TEST = (-1.0, np.nan, 0.0, 0.0)
 SLACK = 1e-9  # what rounding may do to sums of fractional weights
 EXHAUSTIVE = 10  # up to this many categories, every way to make two groups is tried
+
+
+class Scratch(NamedTuple):
+    """Room for `try_categories`: two arrays by class, and two by category."""
+
+    known: Array
+    side: Array
+    present: Array
+    shares: Array
+
+    @classmethod
+    def of(cls, categories: int, classes: int) -> "Scratch":
+        by_category = np.empty(categories, np.int64), np.empty(categories)
+        return cls(np.empty(classes), np.empty(classes), *by_category)
+
+
+@lean_kernel
+def _weight(counts: Array) -> float:
+    weight = 0.0
+    for count in counts:
+        weight += count
+    return weight
 
 
 @lean_kernel
@@ -77,11 +100,9 @@ def try_cut(
     if gain > best[GAIN] and _rounded(gain) > best[GAIN]:
         lower, upper = ranked[row, previous], ranked[row, rank]
         middle = lower / 2 + upper / 2
-        best[GAIN], best[CUT], best[SPREAD] = _rounded(gain), lower, 0.0
+        best[GAIN], best[CUT], best[SPREAD] = _rounded(gain), lower, _weight(below)
         if lower < middle < upper:
             best[CUT] = middle
-        for count in below:
-            best[SPREAD] += count
 
 
 @lean_kernel
@@ -99,10 +120,7 @@ def _branch_for_each(matrix: Array, present: Array, least: float, route: Array) 
     for branch in range(len(present)):
         route[present[branch]] = branch
         after += _impurity(matrix[present[branch]], False)
-        weight = 0.0
-        for count in matrix[present[branch]]:
-            weight += count
-        heavy += int(weight >= least - SLACK)
+        heavy += int(_weight(matrix[present[branch]]) >= least - SLACK)
     return after if heavy >= 2 else math.inf
 
 
@@ -114,10 +132,10 @@ def _move(counts: Array, sign: int, side: Array) -> None:
 
 @lean_kernel
 def _any_groups(
-    matrix: Array, present: Array, known: Array, least: float, side: Array, route: Array
+    matrix: Array, present: Array, least: float, route: Array, scratch: Scratch
 ) -> float:
     """The lowest Gini impurity of all groupings, visited so that each step moves one category."""
-    lowest, winner = math.inf, 0
+    lowest, winner, known, side = math.inf, 0, scratch.known, scratch.side
     side[:] = 0.0
     for step in range(1, 1 << (len(present) - 1)):
         members, moved = step ^ (step >> 1), 0
@@ -132,64 +150,81 @@ def _any_groups(
     return lowest
 
 
-@kernel
+@lean_kernel
+def _sort(categories: Array, keys: Array) -> None:
+    """Shell's sort, which compiles in a small part of the time of NumPy's."""
+    gap = len(categories)
+    while gap > 1:
+        gap = gap // 3 + 1 if gap > 2 else 1
+        for end in range(gap, len(categories)):
+            category, at = categories[end], end
+            while at >= gap and keys[categories[at - gap]] > keys[category]:
+                categories[at] = categories[at - gap]
+                at -= gap
+            categories[at] = category
+
+
+@lean_kernel
 def _ordered_groups(
-    matrix: Array, present: Array, known: Array, least: float, side: Array, route: Array
+    matrix: Array, present: Array, least: float, route: Array, scratch: Scratch
 ) -> float:
     """The lowest Gini impurity of a cut in the categories, ordered by their share of a class.
 
     With two classes the best of all groupings is among these.
     """
-    lowest = math.inf
-    shares = np.empty(len(present))
+    lowest, known, side = math.inf, scratch.known, scratch.side
     for label in range(1 if len(known) == 2 else len(known)):
-        for position in range(len(present)):
-            shares[position] = matrix[present[position], label] / matrix[present[position]].sum()
-        order = np.argsort(shares)
+        for category in present:
+            scratch.shares[category] = matrix[category, label] / _weight(matrix[category])
+        _sort(present, scratch.shares)
         side[:] = 0.0
         last = -1
-        for position in range(len(order) - 1):
-            _move(matrix[present[order[position]]], 1, side)
+        for position in range(len(present) - 1):
+            _move(matrix[present[position]], 1, side)
             after = _two_way(side, known, least, True)
             if after < lowest:
                 lowest, last = after, position
-        for position in range(len(order) if last >= 0 else 0):
-            route[present[order[position]]] = int(position > last)
+        for position in range(len(present) if last >= 0 else 0):
+            route[present[position]] = int(position > last)
     return lowest
 
 
-@kernel
+@lean_kernel
 def try_categories(
-    counts: Array, starts: Array, least: float, gini: bool, best: Array, routes: Array
+    counts: Array,
+    starts: Array,
+    least: float,
+    gini: bool,
+    scratch: Scratch,
+    best: Array,
+    routes: Array,
 ) -> None:
     """The test of each categorical attribute at each node, from its counts by category and class.
 
     The Gini index makes two groups, and entropy a branch for each category.
     """
-    known, side = np.empty(counts.shape[2]), np.empty(counts.shape[2])
-    found = np.empty(counts.shape[1], np.int64)
+    known = scratch.known
     for node in range(len(counts)):
         matrix, route = counts[node], routes[node]
         for attribute in range(len(starts) - 1):
             known[:] = 0.0
             size, spread = 0, 0.0
             for category in range(starts[attribute], starts[attribute + 1]):
-                weight = 0.0
-                for label in range(len(known)):
-                    weight += matrix[category, label]
+                weight = _weight(matrix[category])
                 if weight > 0:
                     _move(matrix[category], 1, known)
-                    spread += 0.0 if gini else _term(weight, False)
-                    found[size] = category
+                    spread += _term(weight, gini)
+                    scratch.present[size] = category
                     size += 1
             if size < 2:
                 continue
+            present = scratch.present[:size]
             if not gini:
-                after = _branch_for_each(matrix, found[:size], least, route)
+                after = _branch_for_each(matrix, present, least, route)
             elif size <= (5 if len(known) == 2 else EXHAUSTIVE):
-                after = _any_groups(matrix, found[:size], known, least, side, route)
+                after = _any_groups(matrix, present, least, route, scratch)
             else:
-                after = _ordered_groups(matrix, found[:size], known, least, side, route)
+                after = _ordered_groups(matrix, present, least, route, scratch)
             if after < math.inf:
                 best[node, attribute, GAIN] = _rounded(_impurity(known, gini) - after)
                 best[node, attribute, SPREAD] = spread

@@ -175,8 +175,9 @@ class Growth:
         pooled = counts.sum(axis=0) if workers > 1 else counts[0]
         groups = np.full((width, len(starts) - 1, len(NO_TEST)), NO_TEST)
         routes = np.full(pooled.shape[:2], -1, np.int32)
+        scratch = criteria.Scratch.of(pooled.shape[1], classes)
         self.run.kernel(criteria.try_categories)(
-            pooled, starts, self.min_leaf, self.method.gini, groups, routes
+            pooled, starts, self.min_leaf, self.method.gini, scratch, groups, routes
         )
         best = np.concatenate([self._best_cuts(lists, counts, highest), groups], axis=1)
         rows = np.concatenate([np.arange(numeric), starts])

@@ -86,13 +86,10 @@ def test_whole_distribution(baskets):
 
 
 def test_table_15_4():
-    assert uncertain(TABLE, min_count=3).to_dict() == approximately(
-        {frozenset("D"): 3, frozenset("G"): 3}
-    )
+    assert uncertain(TABLE, min_count=3).to_dict() == {frozenset("D"): 3, frozenset("G"): 3}
     g, d = uncertain(TABLE, min_count=3, min_probability=0.5)
-    assert (g.items, round(g.probability, 2), d.items, round(d.probability, 2)) == (
-        ("G",), 0.91, ("D",), 0.71,
-    )  # fmt: skip
+    assert (g.items, round(g.probability, 2)) == (("G",), 0.91)
+    assert (d.items, round(d.probability, 2)) == (("D",), 0.71)
     assert support_distribution(TABLE, "D").at_least(4) == pytest.approx(0.29)
 
 
