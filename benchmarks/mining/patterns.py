@@ -2,11 +2,12 @@
 
     python benchmarks/mining/patterns.py DATA [WORKLOAD …] [--spmf CLASSPATH] [--alone]
 
-DATA is the folder of the mining data sets. A peer that is not installed is reported as absent.
+DATA is the folder of the mining data sets. Prints Markdown, without the peers that are absent.
 """
 
 import argparse
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -22,18 +23,20 @@ import pandas as pd
 
 from adsum_miners import sequences, tree, uncertain, utility
 
-Timing = tuple[float, int]  # the best time in seconds, and the size of the result
+Timing = tuple[float, float, int]  # seconds on the clock and of CPU, and the size of the result
 Contender = tuple[str, Callable[[], Timing]]
 
 
 def timed(work: Callable[[], int]) -> Timing:
-    """The best of up to eight runs, as many as start within two seconds, and at least two."""
-    times: list[float] = []
-    while len(times) < 2 or (len(times) < 8 and sum(times) < 2):
-        start = time.perf_counter()
+    """The best of up to eight runs, as many as start within a second, and at least three."""
+    walls: list[float] = []
+    cpus: list[float] = []
+    while len(walls) < 3 or (len(walls) < 8 and sum(walls) < 1):
+        wall, cpu = time.perf_counter(), time.process_time()
         size = work()
-        times.append(time.perf_counter() - start)
-    return min(times), size
+        walls.append(time.perf_counter() - wall)
+        cpus.append(time.process_time() - cpu)
+    return min(walls), min(cpus), size
 
 
 @dataclass
@@ -54,8 +57,8 @@ class Bench:
             with tempfile.TemporaryDirectory() as folder:
                 arguments = [algorithm, self.data / name, Path(folder) / "out", limit]
                 command = ["java", "-cp", self.classpath, *map(str, [timer, *arguments])]
-                seconds, size = subprocess.check_output(command, text=True).split()[-2:]
-            return float(seconds), int(size)
+                wall, cpu, size = subprocess.check_output(command, text=True).split()[-3:]
+            return float(wall), float(cpu), int(size)
 
         return f"SPMF {algorithm}", run
 
@@ -91,10 +94,13 @@ class Bench:
         for algorithm in ("FHM", "d2HUP") if sparse else ("EFIM",):
             yield self.spmf(algorithm, name, floor)
 
-    def top(self, name: str, top: int) -> Iterator[Contender]:
+    def top(self, name: str, top: int, *, dense: bool = False) -> Iterator[Contender]:
         rows = self.utilities(name)
         yield contender("Adsum", lambda: len(utility(rows, top=top)))
         yield self.spmf("THUI", name, top)
+        if dense:
+            last = int(utility(rows, top=top).utilities[-1])
+            yield "SPMF EFIM, told the last utility", self.spmf("EFIM", name, last)[1]
 
     def uncertain(self, name: str, count: int) -> Iterator[Contender]:
         cells = (line.replace(")", "").split() for line in self.lines(name))
@@ -137,7 +143,7 @@ WORKLOADS: dict[str, Callable[[Bench], Iterator[Contender]]] = {
     "foodmart": lambda bench: bench.utility("foodmart_utility.txt", 1000, sparse=True),
     "chess": lambda bench: bench.utility("chess_utility.txt", 450_000, sparse=False),
     "foodmart-top": lambda bench: bench.top("foodmart_utility.txt", 1000),
-    "chess-top": lambda bench: bench.top("chess_utility.txt", 100),
+    "chess-top": lambda bench: bench.top("chess_utility.txt", 100, dense=True),
     "mushroom": lambda bench: bench.uncertain("mushroom_uncertain.txt", 813),
     "adult": Bench.trees,
 }
@@ -151,15 +157,24 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="run no peer")
     options = parser.parse_args()
     bench = Bench(options.data, options.spmf)
+    print("| Workload | Miner | Result | Wall, ms | CPU, ms | Wall ÷ first | CPU ÷ first |")
+    print("|---|---|--:|--:|--:|--:|--:|")
     for workload in options.workloads or WORKLOADS:
+        first = None
         for name, run in WORKLOADS[workload](bench):
             if options.alone and not name.startswith("Adsum"):
                 continue
             try:
-                seconds, size = run()
-                print(f"{workload:13}{name:28}{seconds * 1e3:10.1f} ms{size:10,}", flush=True)
+                wall, cpu, size = timing = run()
             except ImportError as error:
-                print(f"{workload:13}{name:28}absent: {error}")
+                print(f"{workload}: no {name}: {error}", file=sys.stderr)
+                continue
+            label, first = "" if first else workload, first or timing
+            print(
+                f"| {label} | {name} | {size:,} | {wall * 1e3:,.0f} | {cpu * 1e3:,.0f} "
+                f"| {wall / first[0]:.1f} | {cpu / first[1]:.1f} |",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Peak memory and time of sequences, utility, uncertain and tree as their input grows tenfold.
+"""Peak memory of sequences, utility, uncertain and tree as their input grows tenfold.
 
     python benchmarks/mining/patterns_scale.py DATA
 
@@ -7,7 +7,6 @@ is the most that the call has allocated at once, as `tracemalloc` sees it.
 """
 
 import sys
-import time
 import tracemalloc
 from collections.abc import Callable, Sized
 from functools import partial
@@ -25,6 +24,7 @@ def main(data: Path, folder: Path) -> None:
         (folder / name).write_text(((data / name).read_text().rstrip() + "\n") * times)
         return folder / name
 
+    print("| Miner | Copies | Result | Peak, MiB |\n|---|--:|--:|--:|")
     for times in (1, 10):
         calls: dict[str, Callable[[], Sized]] = {
             "sequences": partial(
@@ -47,10 +47,7 @@ def main(data: Path, folder: Path) -> None:
             tracemalloc.start()
             size, peak = len(call()), tracemalloc.get_traced_memory()[1]
             tracemalloc.stop()
-            start = time.perf_counter()
-            call()
-            seconds = time.perf_counter() - start
-            print(f"{name:10}×{times:<3}{peak / 2**20:8.1f} MiB{seconds * 1e3:8.0f} ms{size:10,}")
+            print(f"| {name} | {times} | {size:,} | {peak / 2**20:.0f} |")
 
 
 if __name__ == "__main__":
