@@ -127,7 +127,7 @@ class Baskets:
         There are `total` baskets, or as many as the highest number needs.
         """
         if (baskets[1:] < baskets[:-1]).any():
-            codes = codes[np.argsort(baskets, kind="stable")]
+            codes = (np.sort(baskets.astype(np.int64) << 32 | codes + 1) & 0xFFFF_FFFF) - 1
         return cls.from_codes(offsets_of(np.bincount(baskets, minlength=total)), codes, labels)
 
     def __len__(self) -> int:
@@ -156,6 +156,8 @@ class Baskets:
 
     def keep(self, wanted: Array) -> "Baskets":
         """The same baskets with only the entries of `codes` where `wanted` is true."""
+        if wanted.all():
+            return self
         return Baskets(offsets_of(wanted)[self.offsets], self.codes[wanted], self.labels)
 
     def recode(self, codes: Array) -> "Baskets":
@@ -164,9 +166,18 @@ class Baskets:
         number[codes] = np.arange(len(codes))
         labels = [self.labels[code] for code in codes.tolist()]
         renumbered = number[self.codes]
-        kept = Baskets(self.offsets, renumbered, labels).keep(renumbered >= 0)
-        keys = np.sort(kept.owners().astype(np.int64) << 32 | kept.codes)
-        return Baskets(kept.offsets, keys.astype(np.int32), labels)
+        return Baskets(self.offsets, renumbered, labels).keep(renumbered >= 0).sorted()
+
+    def sorted(self) -> "Baskets":
+        """The same baskets with the codes of each ascending."""
+        stride = max(1, len(self.labels))
+        kind = np.int32 if (len(self) + 1) * stride < 2**31 else np.int64
+        bases: Array = np.repeat(np.arange(len(self), dtype=kind) * stride, np.diff(self.offsets))
+        keys: Array = bases + self.codes
+        if (keys[1:] > keys[:-1]).all():
+            return self
+        keys.sort()
+        return Baskets(self.offsets, keys - bases, self.labels)
 
     def covers(self) -> Array:
         """For each item, a row of int64 words with a bit set for each basket that holds it."""

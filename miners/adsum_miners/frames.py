@@ -8,6 +8,7 @@ import numpy as np
 
 from adsum_miners.baskets import Baskets, is_missing
 from adsum_miners.columns import offsets_of
+from adsum_miners.encoding import types_of
 from adsum_miners.jit import Array
 
 _KEY = r"[\W_]*(id|no|nr|num|number|code|key)"
@@ -44,6 +45,22 @@ class _PandasColumn:
         return Baskets.from_lists(self.series.tolist())
 
 
+def _factorize(series: Any) -> tuple[Array, list[Any]]:
+    """A Polars column as codes, -1 for null, and their labels in order of first appearance."""
+    import polars as pl
+
+    labels = series.unique(maintain_order=True).drop_nulls()
+    if series.dtype == pl.String:
+        codes = series.cast(pl.Enum(labels)).to_physical()
+    elif series.dtype.is_integer() and len(labels) and 0 <= labels.min() <= labels.max() < 1 << 22:
+        code_of = np.empty(labels.max() + 2, np.int32)
+        code_of[labels.to_numpy()], code_of[-1] = np.arange(len(labels)), -1
+        return code_of.take(series.cast(pl.Int64).fill_null(-1).to_numpy()), labels.to_list()
+    else:
+        codes = series.replace_strict(labels, np.arange(len(labels)), default=None)
+    return codes.cast(pl.Int32).fill_null(-1).to_numpy(), labels.to_list()
+
+
 class _PolarsColumn:
     """What encoding needs of a Polars column."""
 
@@ -69,12 +86,12 @@ class _PolarsColumn:
         series = self.series
         if isinstance(series.dtype, pl.Categorical | pl.Enum | pl.Null):
             series = series.cast(pl.String)
-        labels = series.drop_nulls().unique()
-        if series.dtype == pl.String:
-            codes = series.cast(pl.Enum(labels)).to_physical()
-        else:
-            codes = series.replace_strict(labels, np.arange(len(labels)), default=None)
-        return codes.cast(pl.Int32).fill_null(-1).to_numpy(), labels.to_list()
+        if len(series) > 4096 and (series[1:4096] == series[:4095]).sum() > 2048:
+            runs = series.rle().struct.unnest()  # as in the baskets' column of a long frame
+            if len(runs) < len(series) * 0.75:
+                codes, labels = _factorize(runs["value"])
+                return np.repeat(codes, runs["len"].to_numpy()), labels
+        return _factorize(series)
 
     def lists(self) -> Baskets:
         import polars as pl
@@ -133,10 +150,10 @@ def _unnamed(columns: dict[Any, _Column], total: int) -> Baskets:
     ids += [name for name in columns if name not in keys and _ID_NAME.fullmatch(str(name))]
     numeric = set(kinds.values()) == {"number"}
     if numeric and not ids and not (keys and len(columns) == 2):
-        return _quantities({name: column.numbers() for name, column in columns.items()}, total)
+        return _quantities(columns, total)
     if len(columns) == 2 and len(keys) == 1:
         if numeric and all(column.numbers().dtype == bool for column in columns.values()):
-            return _quantities({name: column.numbers() for name, column in columns.items()}, total)
+            return _quantities(columns, total)
         (other,) = set(columns) - set(keys)
         return _long(columns[keys[0]], columns[other], keys[0])
     if not lists and not keys and not ids and (cells := _cells(columns, kinds, total)) is not None:
@@ -155,21 +172,20 @@ def _long(baskets: _Column, items: _Column, name: Hashable) -> Baskets:
         owners, codes, labels = owners[lists.owners()], lists.codes, lists.labels
     else:
         codes, labels = items.factorize()
-    named = np.array([*(not is_missing(key) for key in keys), False])
-    if not (known := named[owners]).all():
+    named = np.append(np.ones(len(keys), bool), False)
+    if types_of(keys) != {int}:
+        named[:-1] = [not is_missing(key) for key in keys]
+    if not named[:-1].all() or owners.min(initial=0) < 0:
+        known = named[owners]
         if not all(code < 0 or is_missing(labels[code]) for code in set(codes[~known].tolist())):
             raise ValueError(f"some rows have an item but nothing in column {name!r}")
         owners, codes = owners[known], codes[known]
-    # Baskets are numbered as they first appear, which keeps the usual frame sorted.
-    first = np.full(len(keys), len(owners))
-    first[owners[::-1]] = np.arange(len(owners))[::-1]
-    number = np.empty(len(keys), np.int64)
-    number[np.lexsort((first, ~named[:-1]))] = np.arange(len(keys))
-    return Baskets.from_pairs(number[owners], codes, labels, int(named.sum()))
+        owners = (named.cumsum() - 1)[owners]
+    return Baskets.from_pairs(owners, codes, labels, int(named.sum()))
 
 
-def _quantities(columns: dict[Any, Array], total: int) -> Baskets:
-    holders = [np.flatnonzero(values > 0) for values in columns.values()]
+def _quantities(columns: dict[Any, _Column], total: int) -> Baskets:
+    holders = [np.flatnonzero(column.numbers() > 0) for column in columns.values()]
     codes = np.repeat(np.arange(len(holders)), list(map(len, holders)))
     return Baskets.from_pairs(np.concatenate(holders), codes, list(columns), total)
 
@@ -200,7 +216,8 @@ def _matrix(matrix: Any) -> Baskets:
         held = matrix.tocsr(copy=True) > 0
         return Baskets(held.indptr, held.indices, range(matrix.shape[1]))
     if isinstance(matrix, np.ndarray) and matrix.ndim == 2 and matrix.dtype.kind in "biuf":
-        present = np.asarray(matrix) > 0
-        labels = range(present.shape[1])
-        return Baskets(offsets_of(present.sum(axis=1)), present.nonzero()[1], labels)
+        total, items = matrix.shape
+        cells = np.flatnonzero(np.asarray(matrix) > 0)
+        offsets = np.searchsorted(cells, np.arange(total + 1) * items)
+        return Baskets(offsets, cells % max(items, 1), range(items))
     return Baskets.from_lists(matrix.tolist())

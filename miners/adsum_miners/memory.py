@@ -5,7 +5,9 @@ lower bound on its size does), and `raise too_large(limit, "itemsets", "what to 
 """
 
 import os
+import time
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -21,6 +23,12 @@ def budget() -> int:
         if not setting.isdecimal() or int(setting) < 1:
             raise ValueError(f"ADSUM_MEMORY_MB must be a whole number above 0, not {setting!r}")
         return int(setting) << 20
+    return _available(int(time.monotonic())) // 2
+
+
+@lru_cache(1)
+def _available(second: int) -> int:
+    """The memory that this process could get. It is read once for each `second` of the clock."""
     limits = []
     with suppress(AttributeError, OSError, ValueError):
         limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
@@ -30,7 +38,7 @@ def budget() -> int:
     for path in _CGROUP_LIMITS:
         with suppress(OSError, ValueError):
             limits.append(int(Path(path).read_text()))
-    return min(limits, default=8 << 30) // 2
+    return min(limits, default=8 << 30)
 
 
 def row_limit(bytes_per_row: float) -> int:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adsum_miners.association.subsets import Counts, look_up
+from adsum_miners.association.subsets import Counts, expect, look_up
 from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.running import stopped
 
@@ -77,6 +77,8 @@ def split(
         items, count = scratch[0, :length], counts[row]
         longest = min(demands.max_consequent, length - 1)
 
+        for position in range(length):
+            expect(table, whole ^ table.keys[np.uint64(items[position])])
         choices = 0
         for position in range(length if longest else 0):
             sides[position] = _RIGHT

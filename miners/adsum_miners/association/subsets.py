@@ -9,7 +9,7 @@ from adsum_miners.columns import ItemTree
 from adsum_miners.frequent.constraints import Constraints
 from adsum_miners.frequent.engine import Engine
 from adsum_miners.frequent.result import Itemsets
-from adsum_miners.jit import Array, lean_kernel, popcount
+from adsum_miners.jit import Array, lean_kernel, popcount, prefetch
 from adsum_miners.memory import row_limit
 from adsum_miners.running import Run
 
@@ -50,6 +50,12 @@ def _fill(
             return False
         table.slots[slot, 0], table.slots[slot, 1] = fingerprint, counts[row]
     return True
+
+
+@lean_kernel
+def expect(table: Counts, fingerprint: int) -> None:
+    """Start fetching a slot that will be looked up soon."""
+    prefetch(table.slots, 2 * (fingerprint & (len(table.slots) - 1)))
 
 
 @lean_kernel

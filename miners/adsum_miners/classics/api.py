@@ -11,8 +11,10 @@ from adsum_miners.classics.dic import dic
 from adsum_miners.classics.levels import Levels, in_label_order
 from adsum_miners.columns import ItemTree
 from adsum_miners.frequent.constraints import Problem
-from adsum_miners.frequent.engine import Found, fatal_length
+from adsum_miners.frequent.engine import ADVICE, ROW_BYTES, Found, fatal_length
+from adsum_miners.frequent.layout import count_items
 from adsum_miners.frequent.passes import Pass
+from adsum_miners.memory import row_limit, too_large
 from adsum_miners.running import Run
 
 
@@ -22,7 +24,7 @@ class Options(NamedTuple):
     block: int | None
 
 
-def floods(baskets: Baskets, least: int, max_length: int, limit: int) -> bool:
+def _floods(baskets: Baskets, least: int, max_length: int, limit: int) -> bool:
     """Whether a frequent itemset, grown greedily, has over `limit` subsets up to `max_length`.
 
     A level-wise search would fill the memory before it came to that itemset.
@@ -30,9 +32,11 @@ def floods(baskets: Baskets, least: int, max_length: int, limit: int) -> bool:
     fatal = fatal_length(1, max_length, limit)
     for length in range(fatal):
         long = np.flatnonzero(np.diff(baskets.offsets) >= fatal - length)
+        if len(long) < least:
+            return False
         baskets = baskets.take(long)
         counts = baskets.item_counts()
-        if counts.max(initial=0) < least:
+        if (counts >= least).sum() < fatal - length:
             return False
         chosen = baskets.codes == counts.argmax()
         baskets = baskets.keep(~chosen).take(baskets.owners()[chosen])
@@ -43,9 +47,13 @@ def mine(
     run: Run, problem: Problem, least: int, algorithm: str, kind: str, options: Options
 ) -> tuple[Found, tuple[Pass, ...]]:
     """The itemsets and the passes. A classic finds every frequent itemset, and then selects."""
-    baskets, codes = in_label_order(problem.baskets)
+    item_counts = count_items(run, problem.baskets)
+    baskets, codes = in_label_order(problem.baskets, item_counts)
     # Whether an itemset is closed or maximal shows only in the next level.
     levels = Levels(baskets, least, problem.max_length + (kind != "all"))
+    limit = row_limit(ROW_BYTES)
+    if _floods(baskets, least, levels.max_length, limit):
+        raise too_large(limit, "itemsets", f"{ADVICE}, with the algorithm auto")
     _run(run, baskets, levels, algorithm, options)
     tree, counts, wanted = levels.tree(run, kind)
 

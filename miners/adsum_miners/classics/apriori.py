@@ -5,7 +5,7 @@ import numpy as np
 from adsum_miners.baskets import Baskets
 from adsum_miners.classics.candidates import Candidates, count_joins, generate
 from adsum_miners.classics.counting import count, record
-from adsum_miners.classics.levels import Levels
+from adsum_miners.classics.levels import Levels, narrow
 from adsum_miners.jit import Array
 from adsum_miners.memory import row_limit, too_large
 from adsum_miners.running import Run
@@ -19,7 +19,7 @@ def apriori(run: Run, baskets: Baskets, levels: Levels, scan_reduction: bool | N
     Scan reduction makes longer candidates from the candidates, without waiting for their counts.
     By default it does so from the third pass on, while they do not outnumber the shorter ones.
     """
-    baskets = levels.add_items(baskets)
+    baskets = levels.add_items(run, baskets)
     scans = 1
     while levels.may_grow() and len(first := generate(run, levels.rows[-1]).rows):
         batch = [first]
@@ -34,16 +34,9 @@ def apriori(run: Run, baskets: Baskets, levels: Levels, scan_reduction: bool | N
             levels.add(candidates, counts, scans, note)
 
 
-def _frequent_only(entries: Baskets, kept: Array) -> Baskets:
-    """Entries with only the frequent candidates, numbered as rows of their level.
-
-    An entry with fewer than two can hold no longer candidate, and is dropped.
-    """
-    entries = entries.keep(kept[entries.codes])
-    numbers = (np.cumsum(kept, dtype=np.int32) - 1)[entries.codes]
-    lengths = np.diff(entries.offsets)
-    entries = Baskets(entries.offsets, numbers, range(int(kept.sum())))
-    return entries.take(np.flatnonzero(lengths > 1)) if (lengths < 2).any() else entries
+def _frequent_only(run: Run, entries: Baskets, kept: Array) -> Baskets:
+    """Entries with only the frequent candidates, numbered as rows of their level."""
+    return narrow(run, entries, np.where(kept, np.cumsum(kept, dtype=np.int32) - 1, np.int32(-1)))
 
 
 def _generators(candidates: Candidates) -> Array:
@@ -63,13 +56,16 @@ def _tid_passes(run: Run, entries: Baskets, levels: Levels, scans: int) -> None:
             advice = "raise the threshold, set a length limit, or use apriori-hybrid"
             raise too_large(limit, "candidates in AprioriTid's entries", advice)
         note = f"counted in {len(entries):,} entries, not in the baskets"
-        entries = _frequent_only(recorded[1], levels.add(candidates.rows, recorded[0], scans, note))
+        entries = _frequent_only(
+            run, recorded[1], levels.add(candidates.rows, recorded[0], scans, note)
+        )
 
 
 def apriori_tid(run: Run, baskets: Baskets, levels: Levels) -> None:
     """Scan the baskets once; later passes read only the candidates that each basket held."""
-    levels.add_items(baskets)
-    _tid_passes(run, _frequent_only(baskets, baskets.item_counts() >= levels.least), levels, 1)
+    baskets = levels.add_items(run, baskets)
+    frequent = np.isin(np.arange(len(baskets.labels)), levels.rows[0])
+    _tid_passes(run, _frequent_only(run, baskets, frequent), levels, 1)
 
 
 def apriori_hybrid(run: Run, baskets: Baskets, levels: Levels) -> None:
@@ -79,13 +75,13 @@ def apriori_hybrid(run: Run, baskets: Baskets, levels: Levels) -> None:
     that is no more than the baskets' size, and the pass has fewer survivors than the one before.
     """
     size = baskets.size
-    baskets = levels.add_items(baskets)
+    baskets = levels.add_items(run, baskets)
     switch = False
     while levels.may_grow() and len(candidates := generate(run, levels.rows[-1]).rows):
         scans = len(levels.rows) + 1
         if switch and (recorded := record(run, baskets, candidates, row_limit(_ENTRY_BYTES))):
             kept = levels.add(candidates, recorded[0], scans, "switching to AprioriTid")
-            _tid_passes(run, _frequent_only(recorded[1], kept), levels, scans)
+            _tid_passes(run, _frequent_only(run, recorded[1], kept), levels, scans)
             return
         (counts,) = count(run, baskets, [candidates])
         levels.add(candidates, counts, scans)

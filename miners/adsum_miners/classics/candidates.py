@@ -150,4 +150,4 @@ def find_subsets(run: Run, level: Array, longer: Array) -> Array:
 
 def row_order(rows: Array) -> Array:
     """The order that makes a level of these rows."""
-    return np.lexsort(rows.T[::-1])
+    return np.argsort(rows.astype(">i4").view(f"S{4 * rows.shape[1]}")[:, 0], kind="stable")

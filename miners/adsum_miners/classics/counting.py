@@ -15,7 +15,8 @@ from adsum_miners.jit import Array, lean_kernel, popcount
 from adsum_miners.running import Run, claim, stopped
 
 _CHUNK = 1024  # baskets that a thread takes at a time
-_NOTHING: Array = np.empty(0, np.int32)
+_NO_NUMBERS: Array = np.empty(0, np.int32)
+_NO_FLAGS: Array = np.empty(0, bool)
 
 
 class Trie(NamedTuple):
@@ -27,6 +28,7 @@ class Trie(NamedTuple):
     items: Array
     firsts: Array
     leaves: int
+    candidates: Array
 
     @classmethod
     def of(cls, candidates: Array) -> "Trie":
@@ -39,7 +41,10 @@ class Trie(NamedTuple):
             firsts.append(size + np.searchsorted(rows, parents))
             items.append(column[rows])
             size += len(rows)
-        return cls(np.concatenate(items), np.concatenate([*firsts, [size]]), size - len(candidates))
+        firsts.append(np.array([size]))
+        return cls(
+            np.concatenate(items), np.concatenate(firsts), size - len(candidates), candidates
+        )
 
 
 class _Scratch(NamedTuple):
@@ -47,12 +52,13 @@ class _Scratch(NamedTuple):
     positions: Array  # by item: where it stands in `codes`, for a single basket
     queue: Array  # the nodes reached
     reached: Array  # beside `queue`: by which baskets
-    below: Array  # by node: how many candidates were reached through it
+    credits: Array
 
     @classmethod
-    def of(cls, items: int, nodes: int) -> "_Scratch":
-        queue, reached, below = np.empty((3, nodes + 1), np.int64)
-        return cls(np.zeros(items, np.int64), np.empty(items, np.int64), queue, reached, below)
+    def of(cls, items: int, nodes: int, length: int = 0) -> "_Scratch":
+        masks, positions = np.zeros((2, items), np.int64)
+        queue, reached = np.empty((2, nodes + 1), np.int64)
+        return cls(masks, positions, queue, reached, np.zeros((items, length), np.int64))
 
 
 @lean_kernel
@@ -61,7 +67,7 @@ def _walk(codes: Array, start: int, end: int, alone: bool, trie: Trie, scratch: 
 
     A basket that walks alone looks its items up among a node's children when those are many.
     """
-    items, firsts, leaves = trie
+    items, firsts, leaves, _ = trie
     masks, positions, queue, reached, _ = scratch
     queue[0], reached[0] = 0, -1
     head, size = 0, 1
@@ -95,18 +101,13 @@ def _walk(codes: Array, start: int, end: int, alone: bool, trie: Trie, scratch: 
 
 
 @lean_kernel
-def _credit_items(trie: Trie, scratch: _Scratch, size: int, hits: Array) -> None:
-    """For a single basket, add to each item's `hits` the candidates reached that hold it."""
-    queue, below = scratch.queue, scratch.below
-    child = size - 1
-    for index in range(size - 1, 0, -1):
-        node = queue[index]
-        total = int(node >= trie.leaves)
-        while node < trie.leaves and queue[child] >= trie.firsts[node]:
-            total += below[child]
-            child -= 1
-        below[index] = total
-        hits[scratch.positions[trie.items[node]]] += total
+def _credit_items(items: Array, baskets: int, credits: Array) -> None:
+    """`credits[item, n]` marks the baskets in which over `n` candidates so far hold the item."""
+    for position in range(len(items)):
+        marks = credits[items[position]]
+        for times in range(len(marks) - 1, 0, -1):
+            marks[times] |= marks[times - 1] & baskets
+        marks[0] |= baskets
 
 
 @lean_kernel
@@ -118,16 +119,16 @@ def _scan(
     trie: Trie,
     scratch: _Scratch,
     counts: Array,
-    hits: Array,
+    useful: Array,
     found: Array,
     ends: Array,
 ) -> int:
     """Count candidates in baskets, `width` at a time, and give the number of baskets done.
 
-    If `hits` is not empty, it is filled in. If `found` is not, it lists each basket's candidates,
+    If `useful` is not empty, it is filled in. If `found` is not, it lists each basket's candidates,
     up to `ends[basket + 1]`, and the scan stops before a basket that might not fit.
     """
-    masks, positions, queue, reached, _ = scratch
+    masks, positions, queue, reached, credits = scratch
     baskets = len(offsets) - 1
     for first in range(0, baskets, width):
         if stopped(control) or (len(found) and ends[first] + len(counts) > len(found)):
@@ -143,8 +144,14 @@ def _scan(
         for index in range(head, size):
             candidate = np.uint64(queue[np.uint64(index)] - trie.leaves)
             counts[candidate] += popcount(reached[np.uint64(index)])
-        if len(hits):
-            _credit_items(trie, scratch, size, hits)
+        if len(useful):
+            for index in range(head, size):
+                _credit_items(trie.candidates[queue[index] - trie.leaves], reached[index], credits)
+            for basket in range(first, last):
+                for position in range(offsets[basket], offsets[basket + 1]):
+                    useful[position] = (credits[codes[position], -1] >> (basket - first)) & 1
+            for position in range(offsets[first], offsets[last]):
+                credits[codes[position]] = 0
         if len(found):
             for index in range(head, size):
                 found[ends[first] + index - head] = queue[index] - trie.leaves
@@ -161,29 +168,31 @@ def _width(baskets: Baskets, trie: Trie) -> int:
 
 
 def count(
-    run: Run, baskets: Baskets, levels: Sequence[Array], hits: Array = _NOTHING
+    run: Run, baskets: Baskets, levels: Sequence[Array], useful: Array = _NO_FLAGS
 ) -> list[Array]:
     """The counts of candidates of several lengths, in one scan of sorted baskets on all threads.
 
-    `hits`, beside `baskets.codes`, receives how many of its basket's candidates hold each item.
+    With one length, `useful` may be given beside `baskets.codes`. It receives whether each item is
+    in as many of its basket's candidates as they have items.
     """
     tries = {index: Trie.of(level) for index, level in enumerate(levels) if len(level)}
-    widths = {index: 1 if len(hits) else _width(baskets, trie) for index, trie in tries.items()}
+    widths = {index: _width(baskets, trie) for index, trie in tries.items()}
     nodes = max((len(trie.items) for trie in tries.values()), default=0)
-    chunk = min(_CHUNK, len(baskets) // (128 * run.threads) * 64 + 64)
+    threads = run.threads if len(baskets) * nodes > 1 << 21 else 1
+    chunk = min(4 * _CHUNK, len(baskets) // (64 * threads) * 64 + 64)
 
     def work() -> list[Array]:
-        scan, scratch = run.kernel(_scan), _Scratch.of(len(baskets.labels), nodes)
+        length = levels[0].shape[1] if len(useful) else 0
+        scan, scratch = run.kernel(_scan), _Scratch.of(len(baskets.labels), nodes, length)
         counts = [np.zeros(len(level), np.int32) for level in levels]
         while (first := claim(run.control) * chunk) < len(baskets):
             part = baskets.offsets[first : first + chunk + 1], baskets.codes
             for index, trie in tries.items():
-                outputs = counts[index], hits, _NOTHING, part[0]
+                outputs = counts[index], useful, _NO_NUMBERS, part[0]
                 scan(run.control, *part, widths[index], trie, scratch, *outputs)
             run.advance(len(part[0]) - 1)
         return counts
 
-    threads = run.threads if baskets.size * nodes > 1 << 22 else 1
     return [np.sum(parts, axis=0) for parts in zip(*run.parallel(work, threads), strict=True)]
 
 
@@ -205,7 +214,7 @@ def record(run: Run, baskets: Baskets, level: Array, limit: int) -> tuple[Array,
             last = min(first + _CHUNK, len(baskets))
             while first < last and sum(sizes) <= limit:
                 part = baskets.offsets[first : last + 1], baskets.codes
-                done = scan(run.control, *part, 1, trie, scratch, counts, _NOTHING, found, ends)
+                done = scan(run.control, *part, 1, trie, scratch, counts, _NO_FLAGS, found, ends)
                 parts[first] = np.diff(ends[: done + 1]), found[: ends[done]].copy()
                 sizes.append(ends[done])
                 first += done

@@ -22,7 +22,7 @@ def _hash_subsets(
     control: Array, offsets: Array, codes: Array, base: int, table: Array, stack: Array
 ) -> None:
     """Add to `table` every subset of each basket with as many items as `stack` has rows."""
-    last, buckets = len(stack) - 1, np.uint64(len(table))
+    last, buckets = len(stack) - 1, np.uint32(len(table))
     for basket in range(len(offsets) - 1):
         end = offsets[basket + 1]
         depth = 0
@@ -30,8 +30,10 @@ def _hash_subsets(
         while depth >= 0 and not stopped(control):
             position, prefix = stack[depth, 0], stack[depth, 1] * base + 1
             if depth == last:
+                first = np.uint32(prefix % len(table))
                 for other in range(position, end):
-                    table[np.uint64(prefix + codes[np.uint64(other)]) % buckets] += 1
+                    address = np.uint32(first + np.uint32(codes[np.uint64(other)]))
+                    table[address if address < buckets else address % buckets] += 1
             elif end - position > last - depth:
                 stack[depth, 0] = position + 1
                 depth += 1
@@ -84,10 +86,11 @@ def _hash(
     return _Table(weights, base, least)
 
 
-def _trim(baskets: Baskets, hits: Array, length: int) -> Baskets:
+def _trim(baskets: Baskets, useful: Array, length: int) -> Baskets:
     """Keep what can be in a longer itemset: its items are each in `length` of the candidates."""
-    baskets = baskets.keep(hits >= length)
-    return baskets.take(np.flatnonzero(np.diff(baskets.offsets) > length))
+    baskets = baskets.keep(useful)
+    long = np.diff(baskets.offsets) > length
+    return baskets if long.all() else baskets.take(np.flatnonzero(long))
 
 
 def dhp(run: Run, baskets: Baskets, levels: Levels, buckets: int | None) -> None:
@@ -97,18 +100,19 @@ def dhp(run: Run, baskets: Baskets, levels: Levels, buckets: int | None) -> None
     """
     if buckets and buckets > (limit := row_limit(8)):
         raise ValueError(f"at most {limit:,} buckets fit in memory")
+    baskets = baskets.sorted()
     table = _hash(run, baskets, 2, levels.least, buckets)
-    baskets = levels.add_items(baskets)
+    baskets = levels.add_items(run, baskets)
     while levels.may_grow():
         length = len(levels.rows) + 1
         candidates = generate(run, levels.rows[-1], keep=table.admits if table else None).rows
         if not len(candidates):
             return
-        hits = np.zeros(baskets.size, np.int32)
-        (counts,) = count(run, baskets, [candidates], hits)
+        useful = np.zeros(baskets.size, bool)
+        (counts,) = count(run, baskets, [candidates], useful)
         hashed = f"hashed into {len(table.weights):,} buckets" if table else "not hashed"
         note = f"{hashed}; counted in {len(baskets):,} baskets of {baskets.size:,} items in all"
         levels.add(candidates, counts, length, note)
-        baskets = _trim(baskets, hits, length)
+        baskets = _trim(baskets, useful, length)
         if levels.may_grow():
             table = _hash(run, baskets, length + 1, levels.least, buckets)

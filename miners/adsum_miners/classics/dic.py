@@ -17,7 +17,7 @@ from adsum_miners.jit import Array
 from adsum_miners.running import Progress, Run, execute
 from adsum_miners.thresholds import least_count, whole
 
-_BLOCKS = 10  # blocks in a scan, unless their size is given
+_BLOCKS = 4  # blocks in a scan, unless their size is given
 
 
 class States(NamedTuple):
@@ -124,7 +124,7 @@ def _absorb(
 
 def dic(run: Run, baskets: Baskets, levels: Levels, block: int | None) -> None:
     """Start counting an itemset after the first block at which all its subsets are boxes."""
-    _absorb(run, _Lattice(), baskets, levels, block, seed=0)
+    _absorb(run, _Lattice(), baskets.sorted(), levels, block, seed=0)
 
 
 class DynamicCounter:
@@ -174,7 +174,7 @@ class DynamicCounter:
         least = least_count(total, *self._threshold)
 
         def search(run: Run) -> tuple[_Lattice, Itemsets]:
-            ordered = data.recode(np.arange(len(code_of)))
+            ordered = data.sorted()
             levels = Levels(ordered, least, self._max_length)
             lattice = _absorb(run, self._lattice, ordered, levels, self._block, self._seed)
             items, counts, _ = levels.tree(run)

@@ -5,16 +5,43 @@ import numpy as np
 from adsum_miners.baskets import Baskets
 from adsum_miners.classics.candidates import find_subsets
 from adsum_miners.columns import ItemTree, label_order
+from adsum_miners.frequent.layout import count_items
 from adsum_miners.frequent.passes import Pass
-from adsum_miners.jit import Array
+from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.running import Run
 
 
-def in_label_order(baskets: Baskets) -> tuple[Baskets, Array]:
-    """Sorted baskets of the items that occur, numbered by label, and each one's previous code."""
+def in_label_order(baskets: Baskets, counts: Array) -> tuple[Baskets, Array]:
+    """The baskets with the items that occur numbered by label, and each one's previous code."""
     codes = label_order(baskets.labels)
-    codes = codes[baskets.item_counts()[codes] > 0]
-    return baskets.recode(codes), codes
+    numbers = np.zeros(len(codes), np.int32)
+    codes = codes[counts[codes] > 0]
+    numbers[codes] = np.arange(len(codes))
+    labels = [baskets.labels[code] for code in codes.tolist()]
+    return Baskets(baskets.offsets, numbers.take(baskets.codes), labels), codes
+
+
+@lean_kernel
+def _narrow(offsets: Array, codes: Array, numbers: Array, starts: Array, kept: Array) -> int:
+    baskets = 0
+    for basket in range(len(offsets) - 1):
+        size = starts[baskets]
+        for position in range(offsets[basket], offsets[basket + 1]):
+            number = kept[np.uint64(size)] = numbers[np.uint32(codes[np.uint64(position)])]
+            size += int(number >= 0)
+        starts[baskets + 1] = size
+        baskets += int(size - starts[baskets] > 1)
+    return baskets
+
+
+def narrow(run: Run, baskets: Baskets, numbers: Array) -> Baskets:
+    """The baskets with each code replaced by its number, and without those whose number is -1.
+
+    A basket left with fewer than two items can hold no longer candidate, and is dropped.
+    """
+    starts, kept = np.zeros_like(baskets.offsets), np.empty_like(baskets.codes)
+    size = run.kernel(_narrow)(baskets.offsets, baskets.codes, numbers, starts, kept)
+    return Baskets(starts[: size + 1], kept[: starts[size]], baskets.labels)
 
 
 def singles(items: int) -> Array:
@@ -39,10 +66,11 @@ class Levels:
         self.passes.append(Pass.of(candidates, kept, self.labels, scans, note))
         return kept
 
-    def add_items(self, baskets: Baskets, note: str = "") -> Baskets:
-        """Make the first pass, and give the baskets without the items that are not frequent."""
-        kept = self.add(singles(len(baskets.labels)), baskets.item_counts(), 1, note)
-        return baskets.keep(kept[baskets.codes])
+    def add_items(self, run: Run, baskets: Baskets) -> Baskets:
+        """Make the first pass, and give sorted baskets of the items that are frequent."""
+        items = singles(len(baskets.labels))
+        kept = self.add(items, count_items(run, baskets), 1)
+        return narrow(run, baskets, np.where(kept, items[:, 0], np.int32(-1))).sorted()
 
     def may_grow(self) -> bool:
         """Whether there can be a next level."""

@@ -5,7 +5,7 @@ from typing import Any
 
 from adsum_miners.baskets import Baskets
 from adsum_miners.frequent.constraints import Constraints, Limit
-from adsum_miners.frequent.engine import Engine
+from adsum_miners.frequent.engine import ADVICE, ROW_BYTES, Engine
 from adsum_miners.frequent.result import Itemsets
 from adsum_miners.frequent.top import most_frequent
 from adsum_miners.memory import row_limit, too_large
@@ -14,12 +14,6 @@ from adsum_miners.thresholds import least_count, one_of, whole
 
 ALGORITHMS = ("auto", "apriori", "apriori-tid", "apriori-hybrid", "dhp", "dic")
 KINDS = ("all", "closed", "maximal")
-
-ROW_BYTES = 96  # an itemset's node, and what ranking it takes
-ADVICE = (
-    "raise the threshold, or ask for closed or maximal itemsets, the top N, or a length limit"
-    " (kind=, top=, max_length=)"
-)
 
 
 def itemsets(
@@ -84,12 +78,9 @@ def itemsets(
         return Itemsets(*found, len(data), complete=complete, origin=data)
 
     def classic(run: Run) -> Itemsets:
-        from adsum_miners.classics.api import Options, floods, mine
+        from adsum_miners.classics.api import Options, mine
 
         options, problem = Options(scan_reduction, buckets, block), constraints.apply(data, least)
-        limit = row_limit(ROW_BYTES)
-        if floods(problem.baskets, least, problem.max_length + (kind != "all"), limit):
-            raise too_large(limit, "itemsets", f"{ADVICE}, with the algorithm auto")
         found, passes = mine(run, problem, least, algorithm, kind, options)
         return Itemsets(*found, len(data), complete=complete, origin=data, passes=passes)
 

@@ -16,6 +16,12 @@ from adsum_miners.running import Run
 
 Found = tuple[ItemTree, Array]  # itemsets and their counts
 
+ROW_BYTES = 96  # an itemset's node, and what ranking it takes
+ADVICE = (
+    "raise the threshold, or ask for closed or maximal itemsets, the top N, or a length limit"
+    " (kind=, top=, max_length=)"
+)
+
 _GROWING = {search.BITS_FULL: "bits", search.ENTRIES_FULL: "entries", search.STEPS_FULL: "steps"}
 _FILTERED_LENGTH = 3  # up to this `min_length`, dropping short itemsets beats avoiding them
 

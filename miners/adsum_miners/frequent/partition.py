@@ -44,7 +44,8 @@ class Site:
     """One partition of the baskets. `total` is their number."""
 
     def __init__(self, baskets: Any) -> None:
-        self._baskets, _ = in_label_order(Baskets.of(baskets))
+        data = Baskets.of(baskets)
+        self._baskets = in_label_order(data, data.item_counts())[0].sorted()
         self._code_of = {label: code for code, label in enumerate(self._baskets.labels)}
         self.total = len(self._baskets)
 

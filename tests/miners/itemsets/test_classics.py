@@ -91,17 +91,17 @@ def test_dhp_counts_exactly_the_pairs_in_heavy_buckets(baskets, least, buckets):
 
 
 @given(small_baskets, st.sets(st.sampled_from(list(combinations(range(7), 3))), min_size=1))
-def test_hits_say_how_many_candidates_hold_each_item(baskets, candidates):
+def test_an_item_is_useful_in_as_many_candidates_as_they_have_items(baskets, candidates):
     data = Baskets.of([range(7), *baskets]).recode(np.arange(7))
     level = np.array(sorted(candidates), np.int32)
 
     def search(run):
-        hits = np.zeros(data.size, np.int32)
-        count(run, data, [level], hits)
-        return hits.tolist()
+        useful = np.zeros(data.size, bool)
+        count(run, data, [level], useful)
+        return useful.tolist()
 
     assert execute(search, size=data.size) == [
-        sum(item in candidate and set(candidate) <= set(basket) for candidate in candidates)
+        sum(item in candidate and set(candidate) <= set(basket) for candidate in candidates) >= 3
         for basket in data.tolist()
         for item in basket
     ]
