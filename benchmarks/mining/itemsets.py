@@ -1,9 +1,10 @@
 """Itemsets and rules beside pyfim, rusket and efficient-apriori, from lists to a result.
 
-    python benchmarks/mining/itemsets.py DATA [all|closed|maximal|rules|top|classics|file]...
+    python benchmarks/mining/itemsets.py DATA [all|closed|maximal|rules|top|classics|file|memory]... [--cpu]
 
 DATA is the folder with `expected.json`. Install the three peers first. Runs take turns, each keeps
-its best time, and every one of our results is checked against the agreed answer.
+its best time, and every one of our results is checked against the agreed answer. With `--cpu`
+the time is that of all threads together, which a busy machine disturbs less.
 """
 
 import json
@@ -11,6 +12,7 @@ import math
 import statistics
 import sys
 import time
+import tracemalloc
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
@@ -29,7 +31,13 @@ Lists = list[list[Any]]
 Contenders = Mapping[str, Callable[[], Any]]
 
 ROUNDS = 5
-CLASSIC_WORK = (("groceries.csv", 20), ("retail.dat", 441), ("mushroom.dat", 2438))
+CLOCK = time.process_time if "--cpu" in sys.argv else time.perf_counter
+CLASSIC_WORK = (
+    ("groceries.csv", 98),
+    ("groceries.csv", 10),
+    ("retail.dat", 441),
+    ("mushroom.dat", 2438),
+)
 TOP = 1000
 
 fim = import_module("fim")
@@ -76,37 +84,37 @@ def itemset_peers(baskets: Callable[[], Lists], least: int, kind: str) -> Conten
     return peers
 
 
-def race(contenders: Contenders) -> dict[str, float]:
-    """Best times in milliseconds. A contender that is slow, or far behind, runs fewer times."""
-    best = dict.fromkeys(contenders, math.inf)
+def race(ours: Contenders, peers: Contenders) -> dict[str, float]:
+    """Best times in milliseconds. A peer that is slow, or far behind another, runs only once."""
+    best = dict.fromkeys([*ours, *peers], math.inf)
     for turn in range(ROUNDS):
-        for name, run in contenders.items():
-            rival = min(took for other, took in best.items() if not other.startswith("adsum"))
-            if turn and best[name] > min(2 * rival, 2000) and not name.startswith("adsum"):
+        for name, run in {**ours, **peers}.items():
+            if (
+                turn
+                and name in peers
+                and best[name] > min(2 * min(map(best.__getitem__, peers)), 1500)
+            ):
                 continue
-            start = time.perf_counter()
+            start = CLOCK()
             result = run()
-            best[name] = min(best[name], (time.perf_counter() - start) * 1000)
+            best[name] = min(best[name], (CLOCK() - start) * 1000)
             del result
     return best
 
 
-def compare(
-    title: str, ours: Contenders, peers: Contenders, answer: tuple[int, int]
-) -> list[float]:
-    for name, run in ours.items():
+def compare(ours: Contenders, peers: Contenders, answer: tuple[int, int]) -> Iterator[float]:
+    """Print a row for each of ours, and yield its ratio."""
+    for title, run in ours.items():
         result = run()
         if (len(result), result.counts.sum()) != answer:
-            raise SystemExit(f"{title}: {name} gave a wrong result")
-    times = race({**ours, **peers})
+            raise SystemExit(f"{title}: wrong result")
+    times = race(ours, peers)
     peer = min(peers, key=times.__getitem__)
-    for name in ours:
-        print(
-            f"| {title} | {answer[0]:,} | {name} {times[name]:.1f} ms | {peer} {times[peer]:.1f} ms"
-            f" | {times[peer] / times[name]:.1f}× |",
-            flush=True,
-        )
-    return [times[peer] / times[name] for name in ours]
+    for title in ours:
+        ratio = times[peer] / times[title]
+        figures = f"{times[title]:.1f} ms | {peer} {times[peer]:.1f} ms | {ratio:.1f}×"
+        print(f"| {title} | {answer[0]:,} | {figures} |", flush=True)
+        yield ratio
 
 
 def from_file(path: Path, least: int) -> Any:
@@ -121,7 +129,10 @@ def agreed(folder: Path, group: str) -> Iterator[float]:
         if not work["task"].startswith("all" if group in ("file", "top") else group):
             continue
         path, least, task = folder / work["dataset"], work["min_count"], work["task"]
-        title, answer = f"{task}, {path.name}, {least}", (work["count"], work["sum_support"])
+        title, answer = (
+            f"{task.replace('_', ' ')}, {path.name}, {least}",
+            (work["count"], work["sum_support"]),
+        )
         baskets = cache(partial(read, path))
         ours: Callable[[], Any]
         if group == "file":
@@ -146,7 +157,7 @@ def agreed(folder: Path, group: str) -> Iterator[float]:
         else:
             ours = partial(adsum_miners.itemsets, baskets(), min_count=least, kind=task)
             peers = itemset_peers(baskets, least, task)
-        yield from compare(title, {"adsum": ours}, peers, answer)
+        yield from compare({title: ours}, peers, answer)
 
 
 def classics(folder: Path) -> Iterator[float]:
@@ -154,16 +165,52 @@ def classics(folder: Path) -> Iterator[float]:
     for name, least in CLASSIC_WORK:
         baskets = read(folder / name)
         mine = partial(adsum_miners.itemsets, baskets, min_count=least)
-        ours = {f"adsum {each}": partial(mine, algorithm=each) for each in ALGORITHMS[1:]}
+        ours = {
+            f"{each}, {name}, {least}": partial(mine, algorithm=each) for each in ALGORITHMS[1:]
+        }
         peers = {"efficient-apriori": partial(peer, baskets, (least - 0.5) / len(baskets), 99)}
-        yield from compare(f"{name}, {least}", ours, peers, (len(mine()), mine().counts.sum()))
+        yield from compare(ours, peers, (len(mine()), mine().counts.sum()))
+
+
+def memory(folder: Path) -> None:
+    """Peak memory with ten times the baskets, and with ten copies that share no item."""
+    print("| Work | Baskets | Itemsets | Peak |\n|---|---|---|---|")
+    for name, least in (("retail.dat", 5), ("mushroom.dat", 407)):
+        baskets = read(folder / name)
+        copies = [[item * 10 + copy for item in row] for copy in range(10) for row in baskets]
+        adsum_miners.itemsets(baskets, min_count=least)
+        for title, rows, threshold in (
+            (name, baskets, least),
+            ("… ten times over", baskets * 10, least * 10),
+            ("… ten copies with their own items", copies, least),
+        ):
+            tracemalloc.start()
+            found = len(adsum_miners.itemsets(rows, min_count=threshold))
+            peak = tracemalloc.get_traced_memory()[1] / 1e6
+            tracemalloc.stop()
+            print(f"| {title}, {threshold} | {len(rows):,} | {found:,} | {peak:.0f} MB |")
 
 
 def main(folder: str, *groups: str) -> None:
-    for group in groups or ("all", "closed", "maximal", "rules", "top", "classics", "file"):
+    for group in groups or (
+        "all",
+        "closed",
+        "maximal",
+        "rules",
+        "top",
+        "classics",
+        "file",
+        "memory",
+    ):
+        if group == "memory":
+            memory(Path(folder))
+            continue
+        print(
+            "| Work, data, least count | Rows | Adsum | Fastest peer | Ratio |\n|---|---|---|---|---|"
+        )
         ratios = classics(Path(folder)) if group == "classics" else agreed(Path(folder), group)
-        print(f"{group}: geometric mean {statistics.geometric_mean(ratios):.1f}×\n")
+        print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.1f}× |\n")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*(argument for argument in sys.argv[1:] if argument != "--cpu"))

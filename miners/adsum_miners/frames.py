@@ -37,6 +37,12 @@ class _PandasColumn:
             return np.asarray(self.series)
         return np.asarray(self.series.to_numpy(float, na_value=0))
 
+    def holders(self) -> Array:
+        stored = self.series.array
+        if hasattr(stored, "sp_index") and not stored.fill_value > 0:
+            return np.asarray(stored.sp_index.to_int_index().indices[stored.sp_values > 0])
+        return np.flatnonzero(self.numbers() > 0)
+
     def factorize(self) -> tuple[Array, list[Any]]:
         codes, labels = self.series.factorize()
         return codes, labels.tolist()
@@ -80,6 +86,11 @@ class _PolarsColumn:
             return np.asarray(self.series.cast(float).fill_null(0).to_numpy())
         return np.asarray(self.series.fill_null(strategy="zero").to_numpy())
 
+    def holders(self) -> Array:
+        if self.series.dtype.is_numeric():
+            return np.flatnonzero(self.numbers() > 0)
+        return np.asarray(self.series.arg_true().to_numpy(), np.int64)
+
     def factorize(self) -> tuple[Array, list[Any]]:
         import polars as pl
 
@@ -102,62 +113,73 @@ class _PolarsColumn:
         return Baskets.from_codes(offsets_of(lengths.to_numpy()), codes, labels)
 
 
-_Column = _PandasColumn | _PolarsColumn
+FrameColumn = _PandasColumn | _PolarsColumn
+
+
+def collected(frame: Any) -> Any:
+    """The frame itself, or the result of a lazy one."""
+    return frame.collect() if hasattr(type(frame), "collect") else frame
+
+
+def column(frame: Any, name: Hashable) -> FrameColumn:
+    """A column of a pandas or Polars frame."""
+    if name not in frame.columns:
+        raise ValueError(f"no column {name!r}: there are {', '.join(map(str, frame.columns))}")
+    return _wrap(frame[name])
+
+
+def _wrap(series: Any) -> FrameColumn:
+    return _PandasColumn(series) if hasattr(type(series), "iloc") else _PolarsColumn(series)
 
 
 def encode(data: Any, basket: str | None, item: str | None) -> Baskets:
     """Encode a frame (long, one-hot, quantities, a list column, or an item a cell) or a matrix."""
-    if hasattr(type(data), "collect"):
-        data = data.collect()
+    data = collected(data)
     if hasattr(type(data), "to_frame"):
         data = data.to_frame()
     if not hasattr(data, "columns"):
         if basket is not None or item is not None:
             raise ValueError("basket= and item= name columns, so they need a data frame")
         return _matrix(data)
-    wrap = _PandasColumn if hasattr(type(data), "iloc") else _PolarsColumn
     names = list(data.columns)
     if len(set(names)) < len(names):
         raise ValueError("the frame has two columns of the same name")
-    for name in (basket, item):
-        if name is not None and name not in names:
-            raise ValueError(f"no column {name!r}: there are {', '.join(map(str, names))}")
     if item is None and basket is None:
-        return _unnamed({name: wrap(data[name]) for name in names}, len(data))
+        return _unnamed({name: _wrap(data[name]) for name in names}, len(data))
+    owners = None if basket is None else column(data, basket)
     if item is None:
         others = [name for name in names if name != basket]
         if len(others) != 1:
             raise ValueError("with basket=, name the column of the items with item=")
         item = others[0]
-    items = wrap(data[item])
-    if basket is not None:
-        return _long(wrap(data[basket]), items, basket)
+    items = column(data, item)
+    if owners is not None:
+        return _long(owners, items, basket)
     if items.kind() != "list":
         raise ValueError(f"column {item!r} holds no lists: name the baskets' column with basket=")
     return items.lists()
 
 
-def _unnamed(columns: dict[Any, _Column], total: int) -> Baskets:
+def _unnamed(columns: dict[Any, FrameColumn], total: int) -> Baskets:
     """Encode a frame whose layout is plain from its types and names, and refuse any other."""
     if not total or not columns:
         return Baskets.from_lists([()] * total)
-    kinds = {name: column.kind() for name, column in columns.items()}
+    kinds = {name: cells.kind() for name, cells in columns.items()}
     lists = [name for name in columns if kinds[name] == "list"]
     if len(lists) == 1:
         return columns[lists[0]].lists()
     keys = [name for name in columns if _BASKET_NAME.fullmatch(str(name))]
-    ids = [name for name in keys if _ID_NAME.fullmatch(str(name))]
-    ids += [name for name in columns if name not in keys and _ID_NAME.fullmatch(str(name))]
+    ids = [name for name in columns if _ID_NAME.fullmatch(str(name))]
     numeric = set(kinds.values()) == {"number"}
     if numeric and not ids and not (keys and len(columns) == 2):
         return _quantities(columns, total)
     if len(columns) == 2 and len(keys) == 1:
-        if numeric and all(column.numbers().dtype == bool for column in columns.values()):
+        if numeric and all(cells.numbers().dtype == bool for cells in columns.values()):
             return _quantities(columns, total)
         (other,) = set(columns) - set(keys)
         return _long(columns[keys[0]], columns[other], keys[0])
-    if not lists and not keys and not ids and (cells := _cells(columns, kinds, total)) is not None:
-        return cells
+    if not lists and not keys and not ids and (wide := _cells(columns, kinds, total)) is not None:
+        return wide
     raise ValueError(
         f"cannot tell the baskets in a frame with columns {', '.join(map(str, list(columns)[:8]))}:"
         " name a long frame's columns with basket= and item=, or a list column with item=;"
@@ -165,7 +187,7 @@ def _unnamed(columns: dict[Any, _Column], total: int) -> Baskets:
     )
 
 
-def _long(baskets: _Column, items: _Column, name: Hashable) -> Baskets:
+def _long(baskets: FrameColumn, items: FrameColumn, name: Hashable) -> Baskets:
     owners, keys = baskets.factorize()
     if items.kind() == "list":
         lists = items.lists()
@@ -184,19 +206,19 @@ def _long(baskets: _Column, items: _Column, name: Hashable) -> Baskets:
     return Baskets.from_pairs(owners, codes, labels, int(named.sum()))
 
 
-def _quantities(columns: dict[Any, _Column], total: int) -> Baskets:
-    holders = [np.flatnonzero(column.numbers() > 0) for column in columns.values()]
+def _quantities(columns: dict[Any, FrameColumn], total: int) -> Baskets:
+    holders = [cells.holders() for cells in columns.values()]
     codes = np.repeat(np.arange(len(holders)), list(map(len, holders)))
     return Baskets.from_pairs(np.concatenate(holders), codes, list(columns), total)
 
 
-def _cells(columns: dict[Any, _Column], kinds: dict[Any, str], total: int) -> Baskets | None:
+def _cells(columns: dict[Any, FrameColumn], kinds: dict[Any, str], total: int) -> Baskets | None:
     """A basket a row and an item a cell, unless the columns look like different attributes."""
     code_of: dict[Hashable, int] = {}
     matrix = np.empty((total, len(columns)), np.int32)
     distinct = 0
-    for position, (name, column) in enumerate(columns.items()):
-        codes, labels = column.factorize()
+    for position, (name, cells) in enumerate(columns.items()):
+        codes, labels = cells.factorize()
         if kinds[name] == "number" and not all(map(is_missing, labels)):
             return None
         distinct += len(labels)

@@ -8,7 +8,7 @@ import numpy as np
 
 from adsum_miners.baskets import is_missing
 from adsum_miners.encoding import encode_lists
-from adsum_miners.frames import _Column, _PandasColumn, _PolarsColumn
+from adsum_miners.frames import column
 from adsum_miners.jit import Array
 
 NESTED = (list, tuple, set, frozenset, np.ndarray)
@@ -22,18 +22,6 @@ def encode_plain(rows: list[Any]) -> tuple[Array, Array, list[Any]] | None:
             if not any(issubclass(kind, NESTED) for kind in set(map(type, labels))):
                 return offsets, codes, labels
     return None
-
-
-def collected(frame: Any) -> Any:
-    """The frame itself, or the result of a lazy one."""
-    return frame.collect() if hasattr(type(frame), "collect") else frame
-
-
-def column(frame: Any, name: str) -> _Column:
-    """A column of a frame."""
-    if name not in list(frame.columns):
-        raise ValueError(f"no column {name!r}: there are {', '.join(map(str, frame.columns))}")
-    return (_PandasColumn if hasattr(type(frame), "iloc") else _PolarsColumn)(frame[name])
 
 
 def coded(frame: Any, name: str) -> tuple[Array, list[Any]]:

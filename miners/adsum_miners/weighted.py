@@ -9,11 +9,10 @@ import numpy as np
 from adsum_miners.baskets import Baskets
 from adsum_miners.columns import inverse, offsets_of
 from adsum_miners.encoding import encode_lists
+from adsum_miners.frames import collected, column
 from adsum_miners.jit import Array
 from adsum_miners.occurrences import (
     coded,
-    collected,
-    column,
     encode_plain,
     required,
     without_missing,

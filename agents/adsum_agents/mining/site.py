@@ -46,19 +46,9 @@ def _decode(stored: dict[str, Any]) -> "Site":
 
 
 def _propose(site: "Site", action: m.ProposeItemsets, progress: "Progress") -> m.Counts:
-    from adsum_miners.frequent.partition import locally_frequent, next_candidates
-
-    if action.heavy:
-        candidates = next_candidates(action.heavy, progress=progress)
-        counts = dict(zip(candidates, site.count(candidates, progress=progress), strict=True))
-    else:
-        counts = {(item,): count for item, count in site.item_counts().items()}
-    kept = {
-        tuple(sorted(map(str, itemset))): count
-        for itemset, count in counts.items()
-        if locally_frequent(count, site.total, action.least, action.total)
-    }
-    return m.Counts(itemsets=tuple(kept), counts=tuple(kept.values()))
+    kept = site.propose(action.heavy, action.least, action.total, progress=progress)
+    itemsets = tuple(tuple(map(str, itemset)) for itemset in kept)
+    return m.Counts(itemsets=itemsets, counts=tuple(kept.values()))
 
 
 class MiningSite(Worker[Holding]):

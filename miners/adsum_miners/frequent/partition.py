@@ -5,7 +5,7 @@ site makes candidates from the itemsets that were frequent both overall and at t
 those that are frequent in its own baskets, and counts what the other sites propose.
 """
 
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,31 +13,11 @@ import numpy as np
 from adsum_miners.baskets import Baskets
 from adsum_miners.classics.candidates import generate
 from adsum_miners.classics.counting import count
-from adsum_miners.classics.levels import in_label_order
+from adsum_miners.classics.levels import in_label_order, singles
 from adsum_miners.columns import ItemLists
 from adsum_miners.encoding import encode_lists
+from adsum_miners.jit import Array
 from adsum_miners.running import Progress, Run, execute
-
-
-def locally_frequent(count: int, site_total: int, least: int, total: int) -> bool:
-    """Whether a count in `site_total` baskets keeps pace with `least` in `total`, exactly."""
-    return count > 0 and count * total >= least * site_total
-
-
-def next_candidates(
-    itemsets: Iterable[Collection[Hashable]], *, progress: Progress | None = None
-) -> list[tuple[Hashable, ...]]:
-    """The itemsets one item longer whose subsets are all given, each in the order of its labels."""
-    rows = list(itemsets)
-    if not rows:
-        return []
-    if len(set(map(len, rows))) > 1 or not rows[0]:
-        raise ValueError("candidates are made from itemsets of one length, 1 or more")
-    lists = ItemLists(*encode_lists(rows)).sorted()
-    level = np.unique(lists.codes.reshape(len(rows), -1), axis=0)
-    longer = execute(lambda run: generate(run, level).rows, size=level.size, progress=progress)
-    offsets = np.arange(len(longer) + 1) * longer.shape[1]
-    return ItemLists(offsets, longer.ravel(), lists.labels).tolist()
 
 
 class Site:
@@ -49,32 +29,64 @@ class Site:
         self._code_of = {label: code for code, label in enumerate(self._baskets.labels)}
         self.total = len(self._baskets)
 
-    def item_counts(self) -> dict[Hashable, int]:
-        """The count of each item that occurs here."""
-        return dict(zip(self._code_of, self._baskets.item_counts().tolist(), strict=True))
+    def propose(
+        self,
+        heavy: Sequence[Collection[Hashable]],
+        least: int,
+        total: int,
+        *,
+        progress: Progress | None = None,
+    ) -> dict[tuple[Hashable, ...], int]:
+        """The candidates from `heavy`, or else the single items, that are frequent here.
+
+        An itemset is frequent here if its share of these baskets is at least `least / total`.
+        Each comes with its count, and with its items in the order of their labels.
+        """
+        if len(set(map(len, heavy))) > 1:
+            raise ValueError("candidates are made from itemsets of one length")
+        own_least = max(1, -(-least * self.total // max(total, 1)))
+        levels = [level for level, _, _ in self._levels(heavy)]
+        if heavy and not levels:
+            return {}
+
+        def search(run: Run) -> tuple[Array, Array]:
+            if not heavy:
+                return singles(len(self._code_of)), self._baskets.item_counts()
+            run.total = self.total
+            candidates = generate(run, levels[0]).rows
+            return candidates, count(run, self._baskets, [candidates])[0]
+
+        candidates, counts = execute(search, size=self._baskets.size, progress=progress)
+        kept = counts >= own_least
+        itemsets = ItemLists.of(candidates[kept].tolist(), self._baskets.labels).tolist()
+        return dict(zip(itemsets, counts[kept].tolist(), strict=True))
 
     def count(
         self, itemsets: Sequence[Collection[Hashable]], *, progress: Progress | None = None
     ) -> list[int]:
         """How many of these baskets hold each itemset, in one scan."""
+        levels = list(self._levels(itemsets))
+
+        def search(run: Run) -> list[Array]:
+            run.total = self.total
+            return count(run, self._baskets, [level for level, _, _ in levels])
+
+        found = execute(search, size=self._baskets.size, progress=progress)
+        counts = np.array([0 if itemset else self.total for itemset in itemsets], np.int64)
+        for (_, asked, rows), level_counts in zip(levels, found, strict=True):
+            counts[asked] = level_counts[rows]
+        return list(counts.tolist())
+
+    def _levels(
+        self, itemsets: Sequence[Collection[Hashable]]
+    ) -> Iterator[tuple[Array, Array, Array]]:
+        """By length: a level of the itemsets whose items occur here, which, and their rows."""
         offsets, codes, labels = encode_lists(list(itemsets))
         own = np.array([self._code_of.get(label, -1) for label in labels], np.int32)[codes]
-        counts = np.where(np.diff(offsets) == 0, self.total, 0)
-        levels, targets = [], []
-        for rows, positions in ItemLists(offsets, own, labels).by_length():
+        for asked, positions in ItemLists(offsets, own, labels).by_length():
             matrix = np.sort(own[positions], axis=1)
             if (matrix[:, 1:] == matrix[:, :-1])[matrix[:, 1:] >= 0].any():
                 raise ValueError("an itemset must not repeat an item")
             if matrix.size and (known := matrix[:, 0] >= 0).any():
-                level, sources = np.unique(matrix[known], axis=0, return_inverse=True)
-                levels.append(level)
-                targets.append((rows[known], sources.ravel()))
-
-        def search(run: Run) -> list[Any]:
-            run.total = self.total
-            return count(run, self._baskets, levels)
-
-        found = execute(search, size=self._baskets.size, progress=progress)
-        for (rows, sources), level_counts in zip(targets, found, strict=True):
-            counts[rows] = level_counts[sources]
-        return list(counts.tolist())
+                level, rows = np.unique(matrix[known], axis=0, return_inverse=True)
+                yield level, asked[known], rows.ravel()

@@ -11,12 +11,11 @@ import numpy as np
 from adsum_miners.baskets import is_missing
 from adsum_miners.columns import inverse, label_order, offsets_of
 from adsum_miners.encoding import encode_lists
+from adsum_miners.frames import collected, column
 from adsum_miners.jit import Array
 from adsum_miners.occurrences import (
     NESTED,
     coded,
-    collected,
-    column,
     encode_plain,
     required,
     without_missing,

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from adsum_miners.frames import collected
 from adsum_miners.jit import Array
-from adsum_miners.occurrences import collected
 
 Label = str | int | float | bool
 Name = str | int

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from adsum_miners import Baskets, DynamicCounter, Itemsets, fault_tolerant, itemsets, rules
 from adsum_miners.classics.counting import count
-from adsum_miners.frequent.partition import Site, locally_frequent, next_candidates
+from adsum_miners.frequent.partition import Site
 from adsum_miners.running import execute
 from tests.miners.itemsets.oracles import (
     TEXTBOOK,
@@ -160,21 +160,14 @@ def test_fault_tolerant_finds_what_no_basket_holds_and_gives_no_rules():
 def test_sites_together_find_what_central_mining_does(partitions, least):
     sites = [Site(partition) for partition in partitions]
     total = sum(site.total for site in sites)
-    candidates = [[(item,) for item in site.item_counts()] for site in sites]
+    proposals = [site.propose([], least, total) for site in sites]
     found = {}
-    while any(candidates):
-        heavy = [
-            [
-                c
-                for c, n in zip(own, site.count(own), strict=True)
-                if locally_frequent(n, site.total, least, total)
-            ]
-            for site, own in zip(sites, candidates, strict=True)
-        ]
-        proposed = sorted(set().union(*heavy))
+    while proposed := sorted(set().union(*proposals)):
         sums = np.sum([site.count(proposed) for site in sites], axis=0).tolist()
         found |= {items: n for items, n in zip(proposed, sums, strict=True) if n >= least}
-        candidates = [next_candidates(items for items in own if items in found) for own in heavy]
+        heavy = [[items for items in own if items in found] for own in proposals]
+        pairs = zip(sites, heavy, strict=True)
+        proposals = [site.propose(own, least, total) if own else {} for site, own in pairs]
     everything = [basket for partition in partitions for basket in partition]
     assert as_dict(Itemsets.from_counts(found, total)) == brute_itemsets(everything, least)
 
@@ -182,3 +175,9 @@ def test_sites_together_find_what_central_mining_does(partitions, least):
 def test_a_site_counts_itemsets_in_any_order_and_of_any_length():
     asked = [("E", "B"), ("Z",), ("B", "E"), (), ("C", "B", "E"), ("A", "Z", "Y")]
     assert Site(TEXTBOOK).count(asked) == [3, 0, 3, 4, 2, 0]
+
+
+def test_a_site_proposes_only_what_keeps_pace_with_the_threshold():
+    site = Site(TEXTBOOK)
+    assert site.propose([("E",), ("B",), ("C",), ("Z",)], 21, 40) == {("B", "E"): 3}
+    assert len(site.propose([], 20, 40)) == 4
