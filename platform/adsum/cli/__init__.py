@@ -13,8 +13,28 @@ if TYPE_CHECKING:
 
 _COMMANDS = {
     "up": "up:up",
+    "console": "console.command:console",
     "ask": "ask:ask",
+    "send": "send:send",
+    "ps": "look:ps",
+    "df": "look:df",
+    "describe": "look:describe",
+    "inspect": "look:inspect",
+    "sniff": "look:sniff",
+    "dead-letters": "look:dead_letters",
+    "nodes": "look:nodes",
+    "spawn": "manage:spawn",
+    "suspend": "manage:suspend",
+    "resume": "manage:resume",
+    "kill": "manage:kill",
+    "move": "manage:move",
+    "clone": "manage:clone",
+    "token": "tokens:app",
+    "backup": "backups:backup",
+    "restore": "backups:restore",
     "acl": "acl:convert",
+    "new": "new:new",
+    "demo": "up:demo",
 }
 _SETTINGS: dict[str, Any] = {
     "add_completion": False,
@@ -28,7 +48,7 @@ _SETTINGS: dict[str, Any] = {
 def main() -> None:
     """Run a subcommand. A `ValueError` or an `OSError` is printed as one line."""
     try:
-        _application(sys.argv[1] if sys.argv[1:] else "")(prog_name="adsum")
+        application(sys.argv[1] if sys.argv[1:] else "")(prog_name="adsum")
     except (ValueError, OSError) as error:
         if isinstance(error, OSError) and error.filename and error.strerror:
             sys.exit(f"adsum: {one_line(f'{error.filename}: {error.strerror}')}")
@@ -37,9 +57,11 @@ def main() -> None:
         sys.exit(130)
 
 
-def _application(wanted: str) -> typer.Typer:
+def application(wanted: str) -> typer.Typer:
     """The command with just the subcommand `wanted`; if there is none such, with all."""
     app = typer.Typer(**_SETTINGS)
+    if {"-h", "--help"} & set(sys.argv) and wanted not in _COMMANDS:
+        app.rich_markup_mode = "markdown"  # for panels of options; an error stays plain text
     app.callback()(_root)
     if wanted in _COMMANDS:
         _mount(app, wanted, _built_in(wanted))

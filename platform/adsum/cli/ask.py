@@ -9,13 +9,9 @@ import typer
 
 from adsum.cli.display import one_line, render, safe_json
 from adsum.cli.fields import Fields, encode
+from adsum.cli.options import AsJson, Timeout
 from adsum.cli.remote import Declined, Remote
 from adsum.web.questions import ASKING
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Timeout = Annotated[
-    float, typer.Option(help="Seconds to wait. Each report of progress starts them afresh.")
-]
 
 
 def handler_for(manual: dict[str, Any], action: str, acts: tuple[str, ...]) -> dict[str, Any]:

@@ -82,6 +82,12 @@ def _width(text: str) -> int:
     return len(text) + wide - sum(map(bool, map(unicodedata.combining, text)))
 
 
+def _on_the_point(numbers: list[str]) -> list[str]:
+    tails = [len(number) - number.find(".") if "." in number else 0 for number in numbers]
+    longest = max(tails)
+    return [number + " " * (longest - tail) for number, tail in zip(numbers, tails, strict=True)]
+
+
 def table(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
     """Aligned columns under their names, without the empty ones. No value is cut short."""
     names = dict.fromkeys(key for row in rows for key in row)
@@ -93,9 +99,11 @@ def table(rows: Sequence[dict[str, Any]]) -> Iterator[str]:
         cells = [one_line(name), *map(cell, values)]
         if not any(cells[1:]):
             continue
+        numeric = all(value is None or type(value) in (int, float) for value in values)
+        if numeric:
+            cells[1:] = _on_the_point(cells[1:])
         widths = list(map(_width, cells))
         full = min(max(widths), _WIDEST)
         pads = zip(cells, (" " * (full - width) for width in widths), strict=True)
-        numeric = all(value is None or type(value) in (int, float) for value in values)
         columns.append([pad + text if numeric else text + pad for text, pad in pads])
     return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))

@@ -55,6 +55,24 @@ class Fields:
             found += ["true", "false"] if member.get("type") == "boolean" else []
         return list(map(str, found))
 
+    def label(self, schema: Schema, depth: int = 0) -> str:
+        """A type in a few words."""
+        members = self.members(schema)
+        labels: list[str] = []
+        for member in [one for one in members if one.get("type") != "null"] or members:
+            kind = member.get("type", "any")
+            if kind == "array":
+                items = member.get("items")
+                inner = self.label(items, depth + 1) if items and depth < 3 else "any"
+                labels.append(f"list of ({inner})" if " | " in inner else f"list of {inner}")
+            elif kind != "boolean" and (choices := self.choices(member)):
+                labels += choices
+            elif "properties" in member:
+                labels.append(f"{{{', '.join(self.slots(member))}}}")
+            else:
+                labels.append("@FILE" if _is_bytes(member) else str(member.get("format", kind)))
+        return " | ".join(dict.fromkeys(labels))
+
     def read(self, words: Iterable[str]) -> dict[str, Any]:
         """`a.b=1` sets a field of a field, and a list's key may be given several times."""
         content: dict[str, Any] = {}
@@ -94,7 +112,7 @@ class Fields:
 
     def _file(self, name: str, members: list[Schema]) -> Any:
         data = _contents(name)
-        if any(map(_is_bytes, members)) and not any(map(_is_text, members)):
+        if _takes_bytes(members):
             return Attachment(data)
         if any(_is_bytes(member.get("items", {})) for member in members):
             return [Attachment(data)]
@@ -117,10 +135,11 @@ class Fields:
             return parsed
         if fits.get(type(parsed), "") in kinds:
             return parsed
-        if kinds & {"integer", "number"} and (number := _number(text)) is not None:
+        number = _number(text) if kinds & {"integer", "number"} else None
+        if number is not None and ("string" not in kinds or str(number) == text):
             return number
         if "string" in kinds:
-            if any(map(_is_bytes, members)) and not any(map(_is_text, members)):
+            if _takes_bytes(members):
                 return Attachment(text.encode(errors="surrogateescape"))
             return text
         if "boolean" in kinds and text.lower() in _TRUTH:
@@ -149,6 +168,11 @@ def _is_bytes(schema: Schema) -> bool:
 
 def _is_text(schema: Schema) -> bool:
     return schema.get("type") == "string" and not _is_bytes(schema)
+
+
+def _takes_bytes(members: list[Schema]) -> bool:
+    """Where text is allowed too, the receiver would read Base64 as that text."""
+    return any(map(_is_bytes, members)) and not any(map(_is_text, members))
 
 
 def _parse(text: str) -> Any:

@@ -8,12 +8,16 @@ import shlex
 import shutil
 import signal
 import sys
+import threading
+import webbrowser
 from collections.abc import Callable
+from importlib.metadata import entry_points
 
 from adsum.cli.display import safe
-from adsum.cli.loading import Kinds, agents_in, installed_agents, needs_settings
+from adsum.cli.loading import Kinds, agents_in, installed, needs_settings
 from adsum.cli.up import Options
 from adsum.runtime import Platform
+from adsum.storage.folder import locked
 from adsum.web.folder import data_folder
 from adsum.web.server import Server
 
@@ -25,17 +29,17 @@ class _SafeFormatter(logging.Formatter):
         return safe(super().format(record))
 
 
-def run(options: Options) -> None:
+def run(options: Options, *, demo: bool = False) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_SafeFormatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
-    kinds = (installed_agents() if options.bundled else {}) | agents_in(options.files or ())
+    kinds = (installed("adsum.agents") if options.bundled else {}) | agents_in(options.files or ())
     with (
         asyncio.Runner(loop_factory=_loop_factory()) as runner,
         contextlib.suppress(asyncio.CancelledError),
     ):
-        runner.run(_serve(options, kinds))
+        runner.run(_serve(options, kinds, demo))
 
 
 def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop]:
@@ -64,10 +68,15 @@ def _stop_on_signals() -> None:
         signal.signal(number, stop)
 
 
-async def _serve(options: Options, kinds: Kinds) -> None:
+async def _serve(options: Options, kinds: Kinds, demo: bool) -> None:
     _stop_on_signals()
     folder = data_folder()
-    async with Platform(options.name, node=options.node or "main") as platform:
+    async with contextlib.AsyncExitStack() as stack:
+        if demo:  # it needs the folder only for its address and token
+            stack.enter_context(locked(folder, "the demo"))
+        platform = await stack.enter_async_context(
+            Platform(options.name, node=options.node or "main", data=None if demo else folder)
+        )
         server = Server(
             platform,
             host=options.host,
@@ -78,21 +87,36 @@ async def _serve(options: Options, kinds: Kinds) -> None:
             behind_proxy=options.behind_proxy,
             names=options.allow_host or (),
         )
-        started = await _launch(platform, kinds)
+        names = ", ".join(["ams", "df", *await _launch(platform, kinds)])
         await platform.use(server)
-        names = ", ".join(["ams", "df", *started])
-        print(f"Ready: {options.name} at {server.url} with {names}", _next_steps(), sep="\n")
-        sys.stdout.flush()
+        lines = [f"Ready: {options.name} at {server.url} with {names}"]
+        lines += [f"Dashboard: {server.link}"] if server.link else []
+        print(*lines, _next_steps(), sep="\n", flush=True)
+        if demo:
+            await _start_demos(platform)
+            if server.link:
+                threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
         await asyncio.Event().wait()
 
 
+async def _start_demos(platform: Platform) -> None:
+    for point in entry_points(group="adsum.demos"):
+        try:
+            await point.load()(platform)
+        except Exception as error:
+            log.warning("the demo %s could not start: %s", point.name, error)
+        else:
+            log.info("the demo %s has started", point.name)
+
+
 async def _launch(platform: Platform, kinds: Kinds) -> list[str]:
-    platform.install(*kinds.values())
     ready = {name: kind for name, kind in kinds.items() if not needs_settings(kind)}
     for name in kinds.keys() - ready.keys():
         log.info("%s needs settings: start one with `adsum spawn %s KEY=VALUE`", name, name)
-    for name, kind in ready.items():
-        await platform.spawn(kind, name)
+    others = [kind for name, kind in kinds.items() if name not in ready]
+    for kind in (*installed("adsum.classes").values(), *others):
+        platform.node.install(kind)
+    await platform.launch(ready)
     return list(ready)
 
 
@@ -106,7 +130,7 @@ def _next_steps() -> str:
     lines = ["In a second terminal, in this folder:"]
     if os.environ.get("ADSUM_DATA"):
         lines.append(f"  export ADSUM_DATA={shlex.quote(str(data_folder().absolute()))}")
-    lines += [f"  {command} {rest}" for rest in ("ps", "describe ams", "console")]
+    lines += [f"  {command} {rest}" for rest in ("ps", "describe AGENT", "console")]
     return "\n".join(lines)
 
 

@@ -20,10 +20,10 @@ log = logging.getLogger("adsum")
 Kinds = dict[str, type[Agent[Any]]]
 
 
-def installed_agents() -> Kinds:
-    """The agents of the `adsum.agents` entry points."""
+def installed(group: str) -> Kinds:
+    """The classes in a group of entry points."""
     kinds: Kinds = {}
-    for point in entry_points(group="adsum.agents"):
+    for point in entry_points(group=group):
         try:
             kind = point.load()
             if not _is_agent(kind):

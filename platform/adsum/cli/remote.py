@@ -4,7 +4,7 @@ import http.client
 import os
 import ssl
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import quote, urlencode, urlsplit
 
@@ -13,6 +13,7 @@ import msgspec
 from adsum.web.folder import ADDRESS, CERTIFICATE, TOKEN, data_folder
 
 _CONNECTING = 10.0
+_VERBS = {"refuse": " refused", "not-understood": " did not understand", "failure": " failed"}
 _NULL = msgspec.Raw(b"null")
 
 
@@ -29,6 +30,7 @@ class Event(msgspec.Struct):
 
     act: str = ""
     content: msgspec.Raw = _NULL
+    acl: str = ""
     agent: str = ""
     code: str = ""
     text: str = ""
@@ -36,6 +38,10 @@ class Event(msgspec.Struct):
     @property
     def value(self) -> Any:
         return msgspec.json.decode(self.content)
+
+    @property
+    def fault(self) -> str:
+        return f"{self.agent}{_VERBS.get(self.act, '')}: {self.text}" if self.agent else self.text
 
 
 def find_token() -> str:
@@ -109,7 +115,8 @@ class Remote:
         connection = self._connect()
         try:
             headers = {**self.headers, "Accept": "application/x-ndjson"}
-            connection.request(method, target, body, headers)
+            with suppress(BrokenPipeError):  # a refusal may come before all is sent
+                connection.request(method, target, body, headers)
             response = connection.getresponse()
             if response.status >= 300:
                 raise self._refusal(response)
@@ -148,14 +155,13 @@ class Remote:
         for line in self.lines("POST", "agents", agent, action, body=body, query=query):
             event = msgspec.json.decode(line, type=Event)
             if event.code:
-                raise Declined(event.code, describe_fault(event.act, event.agent, event.text))
+                raise Declined(event.code, event.fault)
             yield event
 
-    def ask(self, agent: str, action: str, timeout: float | None = None, /, **fields: Any) -> Any:
+    def ask(self, agent: str, action: str, /, **fields: Any) -> Any:
         """The result of a request, as JSON data."""
         body = msgspec.json.encode({k: v for k, v in fields.items() if v is not None})
-        answers = self.answers(agent, action, body, act="request", timeout=timeout)
-        return [event.value for event in answers][-1]
+        return list(self.answers(agent, action, body, act="request"))[-1].value
 
     def manual(self, agent: str) -> dict[str, Any]:
         """What an agent understands. Nothing is known of one that is foreign or out of reach."""
@@ -166,10 +172,3 @@ class Remote:
                 raise
             return {"handlers": []}
         return manual
-
-
-_VERBS = {"refuse": "refused", "not-understood": "did not understand", "failure": "failed"}
-
-
-def describe_fault(act: str, agent: str, text: str) -> str:
-    return f"{agent} {_VERBS[act]}: {text}" if act in _VERBS else f"{agent}: {text}"

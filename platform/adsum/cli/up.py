@@ -57,3 +57,11 @@ def up(**options: Any) -> None:
     from adsum.cli.hosting import run
 
     run(Options(**options))
+
+
+@_takes_options
+def demo(**options: Any) -> None:
+    """Run a platform with the applications at work on samples, and store nothing."""
+    from adsum.cli.hosting import run
+
+    run(Options(**options), demo=True)

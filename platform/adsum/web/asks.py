@@ -1,35 +1,43 @@
 """`POST /api/agents/AGENT/ACTION`: an ask over HTTP."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
-from typing import Any
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
 
 import msgspec
 from aiohttp import web
 
 from adsum.acl import Message
 from adsum.acl.content import to_json
+from adsum.acl.errors import MAX_SIZE
 from adsum.client import Client
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.errors import AskError, NoReply, NotUnderstood, Refused
 from adsum.kernel.exchange import Answer
 from adsum.kernel.mail import Packed
 from adsum.runtime import Platform
-from adsum.web.bodies import LINES, Lines, checked_object, read_body, seconds
+from adsum.web.bodies import LINES, flushed, packed, read_body, seconds, stream
 from adsum.web.guard import Denied, holder_of
 from adsum.web.limits import MAX_BODY
 from adsum.web.questions import ASKING
 from adsum.web.seats import Seats
+from adsum.web.sniffing import forget_bulk
 
 _STATUS = {
     "unknown-agent": 404,
-    "unsupported-function": 404,
     "unauthorised": 403,
     "mailbox-full": 503,
 }
 
-Event = tuple[str, bytes]
-"""An answer's act, and its content as JSON."""
+_FAULTS = {
+    Refused: (409, "refuse"),
+    NotUnderstood: (400, "not-understood"),
+    NoReply: (504, "no-reply"),
+}
+
+
+class Event(msgspec.Struct):
+    act: str
+    content: msgspec.Raw
 
 
 class Asks:
@@ -43,21 +51,16 @@ class Asks:
         timeout, act = seconds(request, "timeout", TIMEOUT), request.query.get("act")
         if act is not None and act not in ASKING:
             raise Denied(400, "bad-parameter", f"act must be one of {', '.join(ASKING)}")
-        content = Packed(checked_object(await read_body(request, MAX_BODY)), action)
+        content = packed(await read_body(request, MAX_BODY), action)
         holder = holder_of(request)
         async with self._seats.take(holder, self._seats.name_for(holder)) as client:
             act = act or await self._act_for(client, agent, action)
             question = Message(act, receiver=agent, content=content)
-            async with aclosing(self._answers(client, question, timeout)) as answers:
-                if act == "subscribe" or LINES in request.headers.get("Accept", ""):
-                    return await _stream(request, answers)
-                try:
-                    while (answer := await anext(answers))[0] == "agree":
-                        pass
-                except AskError as error:
-                    status, fault = _fault(error)
-                    return web.json_response(fault, status=status)
-                return web.Response(body=answer[1], content_type="application/json")
+            answers = self._answers(client, question, timeout)
+            if act == "subscribe" or LINES in request.headers.get("Accept", ""):
+                return await stream(request, answers)
+            last = [answer async for answer in answers if answer.act != "agree"][-1]
+            return web.Response(body=bytes(last.content), content_type="application/json")
 
     async def _act_for(self, client: Client, agent: str, action: str) -> str:
         """The act with which an agent takes this content."""
@@ -77,48 +80,47 @@ class Asks:
     async def _answers(
         self, client: Client, question: Message, timeout: float
     ) -> AsyncGenerator[Event]:
-        """Ends after the last answer or with an `AskError`. Closing it early sends `cancel`."""
+        """The answers up to the last. Closing this early sends `cancel`."""
         subscribing = question.performative == "subscribe"
-        with await client.converse(question, timeout=timeout) as exchange:
-            while True:
-                answer = await exchange.next()
-                content = _json(answer)
-                ended = subscribing and answer.act == "inform" and answer.empty
-                if ended or (answer.act != "agree" and not subscribing):
-                    exchange.finish()
-                elif subscribing:
-                    exchange.keep_open()
-                else:
-                    exchange.renew()
-                if ended:
-                    return
-                yield answer.act, content
-                if answer.act != "agree" and not subscribing:
-                    return
+        async with self._as_denial():
+            with await client.converse(question, timeout=timeout) as exchange:
+                size = len(question.content.json)
+                try:
+                    while True:
+                        answer = await exchange.next()
+                        last = answer.act != "agree" and (answer.empty or not subscribing)
+                        if last:
+                            exchange.finish()
+                        elif subscribing:
+                            exchange.keep_open()
+                        else:
+                            exchange.renew()
+                        content = _json(answer)
+                        size = max(size, len(content))
+                        await flushed(self._platform)
+                        if not (last and subscribing):
+                            yield Event(answer.act, msgspec.Raw(content))
+                        if last:
+                            return
+                finally:
+                    if size > MAX_SIZE:
+                        forget_bulk(self._platform.node.router, exchange.mail.id)
+
+    @asynccontextmanager
+    async def _as_denial(self) -> AsyncIterator[None]:
+        try:
+            yield
+        except AskError as error:
+            await flushed(self._platform)
+            status, act = _FAULTS.get(type(error), (502, "failure"))
+            code, text = error.reason.code, str(error.reason)
+            status = _STATUS.get(code, status)
+            raise Denied(status, code or act, text, act=act, agent=str(error.agent)) from None
 
 
 def _json(answer: Answer) -> bytes:
-    """An answer's content. What came as JSON is not decoded on the way."""
+    """An answer's content on one line. What came as JSON is not decoded on the way."""
     content = answer._mail.content
     if answer.act == "inform" and type(content) is Packed:
-        return content.json
+        return content.json.replace(b"\n", b" ")
     return to_json(answer.value())
-
-
-async def _stream(request: web.Request, answers: AsyncGenerator[Event]) -> web.StreamResponse:
-    lines = Lines()
-    await lines.prepare(request)
-    try:
-        async for act, content in answers:
-            await lines.send({"act": act, "content": msgspec.Raw(content.replace(b"\n", b" "))})
-    except AskError as error:
-        await lines.send(_fault(error)[1])
-    return lines
-
-
-def _fault(error: AskError) -> tuple[int, dict[str, Any]]:
-    kinds = {Refused: (409, "refuse"), NotUnderstood: (400, "not-understood")}
-    status, act = (kinds | {NoReply: (504, "no-reply")}).get(type(error), (502, "failure"))
-    reason = error.reason
-    fault = {"act": act, "agent": str(error.agent), "code": reason.code, "text": str(reason)}
-    return _STATUS.get(reason.code, status), fault

@@ -1,14 +1,20 @@
 """Reads requests within the limits, and writes streams of JSON lines."""
 
+import codecs
 import math
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
 from typing import Any
 
 import msgspec
 from aiohttp import web
 
 from adsum.acl.errors import TOO_DEEP
+from adsum.kernel.mail import Packed
+from adsum.runtime import Platform
 from adsum.web.guard import Denied
 from adsum.web.limits import too_deep
+from adsum_ontologies.concept import TYPE_KEY, namesakes
 
 LINES = "application/x-ndjson"
 
@@ -30,18 +36,24 @@ async def read_body(request: web.Request, limit: int) -> bytes:
     return b"".join(chunks)
 
 
-def checked_object(json: bytes) -> bytes:
-    """JSON that is one object, and not too deep. Nothing at all is an empty object."""
-    json = json.removeprefix(b"\xef\xbb\xbf")
+def packed(json: bytes, concept: str) -> Packed:
+    """Content from the JSON object of its fields. Nothing at all is an empty object."""
+    json = json.removeprefix(codecs.BOM_UTF8) or b"{}"
     if too_deep(json):
         raise Denied(400, "too-deep", f"the content is {TOO_DEEP}")
     try:
-        _OBJECT.decode(json or b"{}")
+        fields = _OBJECT.decode(json)
         if not json.isascii():
             json.decode()
     except ValueError as error:
         raise Denied(400, "bad-json", f"the content must be a JSON object: {error}") from None
-    return json or b"{}"
+    if TYPE_KEY not in fields:
+        start = msgspec.json.encode({TYPE_KEY: concept})[:-1] + (b"," if fields else b"")
+        json = b"".join((start, memoryview(json)[json.index(b"{") + 1 :]))
+    elif msgspec.json.decode(fields[TYPE_KEY]) != concept:
+        raise Denied(400, "bad-json", f"the content's {TYPE_KEY} is not {concept}")
+    known = {kind.__ontology__ for kind in namesakes(concept)}
+    return Packed(json, concept, known.pop() if len(known) == 1 else None)
 
 
 def seconds(request: web.Request, name: str, default: float) -> float:
@@ -55,12 +67,23 @@ def seconds(request: web.Request, name: str, default: float) -> float:
     return value
 
 
-class Lines(web.StreamResponse):
-    """A response with one JSON value on each line, sent as they come."""
+async def flushed(platform: Platform) -> None:
+    """Await this before an answer or a confirmation leaves: what caused it is then on disk."""
+    try:
+        await platform.flush()
+    except OSError as error:
+        raise Denied(507, "storage-failed", f"{error}; the outcome is unknown") from None
 
-    def __init__(self) -> None:
-        headers = {"Content-Type": LINES, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
-        super().__init__(headers=headers)
 
-    async def send(self, *values: Any) -> None:
-        await self.write(b"".join(msgspec.json.encode(value) + b"\n" for value in values))
+async def stream(request: web.Request, values: AsyncGenerator[Any]) -> web.StreamResponse:
+    """Send each value as a line of JSON as it comes. A refusal midway is the last line."""
+    headers = {"Content-Type": LINES, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    response = web.StreamResponse(headers=headers)
+    await response.prepare(request)
+    async with aclosing(values):
+        try:
+            async for value in values:
+                await response.write(msgspec.json.encode(value) + b"\n")
+        except Denied as denied:
+            await response.write(msgspec.json.encode(denied.body) + b"\n")
+    return response

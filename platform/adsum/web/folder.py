@@ -1,6 +1,7 @@
 """The files in a platform's folder by which commands on the same machine find it."""
 
 import os
+import re
 from pathlib import Path
 
 ADDRESS = "address"
@@ -8,8 +9,14 @@ TOKEN = "token"
 CERTIFICATE = "certificate.pem"
 
 
-def data_folder() -> Path:
-    return Path(os.environ.get("ADSUM_DATA") or ".adsum").expanduser()
+def data_folder(leaf: str | None = None) -> Path:
+    """`ADSUM_DATA`, or the folder in it that a leaf has to itself."""
+    folder = Path(os.environ.get("ADSUM_DATA") or ".adsum").expanduser()
+    if leaf is None:
+        return folder
+    if not re.fullmatch(r"\w[\w.-]*", leaf):
+        raise ValueError(f"{leaf!r} cannot name a node: use letters, digits and _ . -")
+    return folder / "nodes" / leaf
 
 
 def write_private(path: Path, text: str) -> None:

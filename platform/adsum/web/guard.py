@@ -22,14 +22,19 @@ _LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
 class Denied(Exception):
     """Ends a request with a status and `{"code": …, "text": …}`."""
 
-    def __init__(self, status: int, code: str, text: str) -> None:
+    def __init__(self, status: int, code: str, text: str, **more: str) -> None:
         super().__init__(text)
         self.status, self.code, self.text = status, code, text
+        self.body = {**more, "code": code, "text": text}
 
     def response(self) -> web.Response:
         headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}
-        body = {"code": self.code, "text": self.text}
-        return web.json_response(body, status=self.status, headers=headers.get(self.status))
+        response = web.json_response(
+            self.body, status=self.status, headers=headers.get(self.status)
+        )
+        # A WebSocket client is not shown the body.
+        response.headers["Adsum-Reason"] = self.text[:200].encode("unicode_escape").decode()
+        return response
 
 
 def public(handler: H) -> H:
@@ -101,6 +106,8 @@ class Guard:
                 tasks.discard(task)
         except Denied as denied:
             return denied.response()
+        except ConnectionError:  # the client has gone, and nothing is wrong here
+            raise asyncio.CancelledError from None
 
     def _check_site(self, request: web.Request) -> None:
         authority = request.headers.get("Host", "").lower()

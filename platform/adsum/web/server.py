@@ -12,10 +12,14 @@ from typing import Self
 from aiohttp import web
 
 from adsum.runtime import Platform
+from adsum.web.access import token_routes
 from adsum.web.asks import Asks
+from adsum.web.consoles import Consoles
 from adsum.web.folder import ADDRESS, CERTIFICATE, write_private
-from adsum.web.guard import Guard, public
+from adsum.web.guard import Denied, Guard, public
 from adsum.web.seats import Seats
+from adsum.web.sending import Sending
+from adsum.web.sniffing import Sniffing
 from adsum.web.tokens import Tokens
 
 _PATIENCE = 0.2
@@ -55,16 +59,28 @@ class Server:
             names = (*names, socket.gethostname())
         authority = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
         self.url = f"{'https' if self._tls else 'http'}://{authority}"
+        self.link: str | None = None
+        """A page for the operator's browser, if one is served. `adsum up` prints it."""
         self.guard = Guard(self.tokens, (host, *names), any_address=everywhere)
         self.seats = Seats(platform)
-        self.tokens.on_revoke.append(self.seats.close)
+        self._consoles = Consoles(platform, self.guard, self.seats)
+        self.tokens.on_revoke += [self._consoles.revoked, self.seats.close]
         self.app = web.Application(middlewares=[self.guard.check])
         self.app.add_routes(
             [
                 web.get("/healthz", _health),
                 web.post("/api/agents/{agent}/{action}", Asks(platform, self.seats).post),
+                web.post("/api/send", Sending(platform, self.seats).post),
+                web.get("/api/sniff", Sniffing(platform).get, allow_head=False),
+                web.get("/ws", self._attach),
+                *token_routes(self.tokens),
             ]
         )
+
+    async def _attach(self, request: web.Request) -> web.StreamResponse:
+        if request.headers.get("Upgrade", "").lower() != "websocket":
+            raise Denied(400, "not-a-websocket", "/ws takes only a WebSocket")
+        return await self._consoles.serve(request)
 
     async def __aenter__(self) -> Self:
         self._runner = web.AppRunner(
@@ -89,6 +105,7 @@ class Server:
         if self._folder is not None:
             (self._folder / ADDRESS).unlink(missing_ok=True)
         await self.guard.close(_PATIENCE)
+        await self._consoles.close()
         await self._runner.cleanup()
         self.seats.close()
 

@@ -1,0 +1,1 @@
+"""`adsum console`: an agent that a person drives."""
