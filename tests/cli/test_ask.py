@@ -98,7 +98,7 @@ def test_the_act_is_the_one_in_the_manual(adsum):
 
 
 def test_a_list_of_concepts_is_a_table(adsum):
-    assert adsum("ask", "lab", "points", "count=2")[1] == "x    y\n0  0.0\n1  0.5\n"
+    assert adsum("ask", "lab", "points", "count=2")[1] == "x    y\n0  0\n1  0.5\n"
     assert len(json.loads(adsum("ask", "lab", "points", "count=60000", "--json")[1])) == 60000
 
 

@@ -111,7 +111,9 @@ def test_a_dead_letter_can_be_sent_again(adsum):
     adsum("spawn", "parrot", "--name", "polly", "word=ho", "times=2")
     assert adsum("dead-letters", "--resend", letter["number"])[0] == 0
     assert data(adsum, "ask", "polly", "say", "text=x") == "hoho"
-    assert data(adsum, "inspect", "polly")["agent"]["turns"] == 2
+    assert letter not in data(adsum, "dead-letters")
+    heard = data(adsum, "sniff", "polly", "--act", "request", "--recent", "2", "--count", "1")
+    assert heard["sender"] == "sender"
 
 
 def test_the_sniffer_hides_private_fields(adsum):
