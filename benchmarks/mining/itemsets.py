@@ -1,7 +1,8 @@
 """Itemsets and rules beside pyfim, rusket and efficient-apriori, from lists to a result.
 
-    python benchmarks/mining/itemsets.py DATA [all|closed|maximal|rules|top|classics|file|memory]... [--cpu]
+    python benchmarks/mining/itemsets.py DATA [GROUP]... [--cpu]
 
+The groups are all, closed, maximal, rules, top, classics, file and memory.
 DATA is the folder with `expected.json`. Install the three peers first. Runs take turns, each keeps
 its best time, and every one of our results is checked against the agreed answer. With `--cpu`
 the time is that of all threads together, which a busy machine disturbs less.
@@ -205,9 +206,7 @@ def main(folder: str, *groups: str) -> None:
         if group == "memory":
             memory(Path(folder))
             continue
-        print(
-            "| Work, data, least count | Rows | Adsum | Fastest peer | Ratio |\n|---|---|---|---|---|"
-        )
+        print("| Work, data, count | Rows | Adsum | Fastest peer | Ratio |\n|---|---|---|---|---|")
         ratios = classics(Path(folder)) if group == "classics" else agreed(Path(folder), group)
         print(f"| Geometric mean | | | | {statistics.geometric_mean(ratios):.1f}× |\n")
 
