@@ -32,6 +32,7 @@ class Correspondent(Protocols, UsesServices):
     async def flush(self) -> None:
         """Wait until all that this node has accepted or done so far is stored."""
         if self.node.journal is not None:
+            self.node.network.store()
             await self.node.journal.flush()
 
     async def receive(self, timeout: float | None = TIMEOUT) -> Message:

@@ -2,7 +2,7 @@
 
 import itertools
 import secrets
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
@@ -13,8 +13,8 @@ from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
 from adsum.kernel.clock import Clock
 from adsum.kernel.dead_letters import DeadLetters
-from adsum.kernel.journal import Journal, Storage
-from adsum.kernel.node import GRACE, Node
+from adsum.kernel.journal import Journal, Storage, Tables
+from adsum.kernel.node import GRACE, Node, check_name
 from adsum.kernel.recovery import recover
 from adsum.kernel.router import AMS, Router
 from adsum.services.adverts import Adverts
@@ -25,6 +25,9 @@ from adsum.storage.folder import locked
 from adsum.storage.sqlite import SQLiteStorage
 from adsum_ontologies.management import APService
 
+if TYPE_CHECKING:
+    from adsum.transport.hub import Hub
+
 A = TypeVar("A", bound=BaseAgent[Any])
 T = TypeVar("T")
 
@@ -33,9 +36,9 @@ class Platform(Correspondent):
     """An AMS, a DF and the agents that you spawn, for the length of an `async with`.
 
     By default it is in memory: no socket and no file. With a `data` folder, agents that have
-    state are durable. `encode` sends all content through its
-    wire form, as tests should. Leaving the block lets agents finish their mail and runs their
-    stop hooks, all within `grace` seconds.
+    state are durable. With `join` and `token`, it is a leaf of the platform at that URL.
+    `encode` sends all content through its wire form, as tests should. Leaving the block lets
+    agents finish their mail and runs their stop hooks, all within `grace` seconds.
     """
 
     directory: Directory
@@ -46,6 +49,8 @@ class Platform(Correspondent):
         *,
         node: str = "main",
         data: str | Path | None = None,
+        join: str | None = None,
+        token: str = "",
         clock: Clock | None = None,
         grace: float = GRACE,
         encode: bool = False,
@@ -56,6 +61,12 @@ class Platform(Correspondent):
         """What the AMS lists in the platform's description."""
         self._clock = clock or Clock()
         self._name, self._node_name, self._grace, self._encode = name, node, grace, encode
+        check_name(node)
+        if join is not None and node == "main":
+            raise ValueError("a leaf needs a name of its own: give it with --node")
+        self._join, self._token = join, token
+        self.reserved: Callable[[str], bool] = lambda name: False
+        """Whether a name is bound to a token, so that no other participant's leaf may use it."""
         self.data = None if data is None else Path(data)
 
     if not TYPE_CHECKING:
@@ -68,33 +79,74 @@ class Platform(Correspondent):
     async def __aenter__(self) -> Self:
         router = Router(self._name, self._clock, encode=self._encode)
         node = self.node = Node(self._node_name, router, self._grace)
-        self._port = Inbox(router, "platform", listed=False)
+        own_name = "platform" if self._join is None else f"platform:{node.name}"
+        self._port = Inbox(router, own_name, listed=False)
         self.directory = Directory(router)
         async with AsyncExitStack() as stack:
             stack.callback(self.directory.close)
             Adverts(node, self.directory)
-            await node.spawn(AgentManagementSystem, AMS, None, {"transports": self.transports})
-            await node.spawn(DirectoryFacilitator, DF, None, {"directory": self.directory})
-            node.classes.clear()
             storage = await self._open_storage(stack)
             stack.push_async_callback(node.cancel_tasks)
-            if storage is not None:
-                router.next_id = itertools.count(secrets.randbits(61)).__next__
-                journal = node.journal = Journal(storage, router.scheduler)
-                node.start_task(journal.run(), "journal")
-                stack.push_async_callback(node.store_all)
-                recover(node, journal, await storage.load())
+            if self._join is None:
+                node.add_service(AgentManagementSystem, AMS, {"transports": self.transports})
+                node.add_service(DirectoryFacilitator, DF, {"directory": self.directory})
+            logs = await self._recover(storage, stack)
+            await self._link(logs, stack)
             stack.callback(self._port.close)
             self._extensions = await stack.enter_async_context(AsyncExitStack())
-            stack.push_async_callback(node.close, last=(AMS, DF))
+            stack.push_async_callback(self._drain)
+            stack.push_async_callback(node.close)
             self._stack = stack.pop_all()
         return self
 
     async def _open_storage(self, stack: AsyncExitStack) -> Storage | None:
         if self.data is None:
             return None
-        stack.enter_context(locked(self.data, f"the platform {self._name!r}"))
+        holder = f"the node {self._node_name!r}" if self._join else f"the platform {self._name!r}"
+        stack.enter_context(locked(self.data, holder))
         return await stack.enter_async_context(SQLiteStorage(self.data))
+
+    async def _recover(self, storage: Storage | None, stack: AsyncExitStack) -> dict[str, Tables]:
+        node = self.node
+        if storage is not None or self._join is not None:
+            node.router.next_id = itertools.count(secrets.randbits(61)).__next__
+        if storage is None:
+            return {}
+        journal = node.journal = Journal(storage, node.router.scheduler)
+        node.start_task(journal.run(), "journal")
+        stack.push_async_callback(node.store_all)
+        logs = await storage.load()
+        recover(node, journal, logs)
+        return logs
+
+    async def _link(self, logs: dict[str, Tables], stack: AsyncExitStack) -> None:
+        self._hub: Hub | None = None
+        if self._join is not None:
+            from adsum.transport.leaf import Leaf
+
+            leaf = Leaf(self.node, self.directory, logs)
+            await stack.enter_async_context(leaf.joined(self._join, self._token))
+        else:
+            stack.callback(lambda: self._hub.courier.close() if self._hub else None)
+            if "!roster" in logs:
+                self._become_hub(logs)
+
+    def _become_hub(self, logs: dict[str, Tables]) -> "Hub":
+        from adsum.transport.hub import Hub
+
+        self._hub = Hub(self.node, self.directory, logs, lambda name: self.reserved(name))
+        return self._hub
+
+    @property
+    def hub(self) -> "Hub":
+        """Where a server hands the WebSocket of a leaf."""
+        if self._hub is None and self.node.network.role != "main":
+            raise ValueError("a leaf can join only a platform that has one main node")
+        return self._hub or self._become_hub({})
+
+    async def _drain(self) -> None:
+        if self._hub is not None:
+            await self._hub.courier.drain()
 
     async def __aexit__(self, *exception: object) -> None:
         await self._stack.aclose()
@@ -139,16 +191,28 @@ class Platform(Correspondent):
             await self._start(self.node.wake_dormant())
         return cast("A", agent)
 
-    async def attach(self, name: str, *, operator: bool = True, listed: bool = True) -> Client:
-        """A client with a name of its own. Without `operator`, it has a participant's rights."""
+    async def attach(
+        self, name: str | None = None, *, operator: bool = True, listed: bool = True
+    ) -> Client:
+        """A client with this name or a made-up one, and an operator's or a participant's rights.
+
+        A name that ends in `:` and this node's name costs no word with other nodes.
+        """
         node = self.node
-        await node.reserve(name)
+        own = name or f"client-{node.router.next_id():x}:{node.name}"
+        claims = not own.endswith(f":{node.name}") or node.has(own)
+        if claims:
+            await node.reserve(own)
 
         def leave() -> None:
-            self.directory.put(name, None)
-            node.network.release(name)
+            self.directory.put(own, None)
+            if claims:
+                node.network.release(own)
 
-        return Client(node, Inbox(node.router, name, guest=not operator, listed=listed), leave)
+        inbox = Inbox(node.router, own, guest=not operator, listed=listed)
+        if claims:
+            node.network.attached(own)
+        return Client(node, inbox, leave)
 
     async def settle(self) -> None:
         """Wait until every active agent on this node has handled its mail."""

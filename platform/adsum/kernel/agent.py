@@ -30,6 +30,9 @@ class BaseAgent(Speaker, Generic[S]):
     mailbox_size: ClassVar[int] = MAILBOX_SIZE
     """How much mail may wait before senders have to."""
 
+    spawns: ClassVar[tuple[type["BaseAgent[Any]"], ...]] = ()
+    """Classes that are installed along with this one, so that their stored agents resume."""
+
     _refusals: ClassVar[frozenset[str]] = frozenset()
     """The faults in content that are answered with `refuse` rather than `not-understood`."""
 

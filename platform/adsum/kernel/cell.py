@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from adsum.kernel import dispatch
 from adsum.kernel.blueprint import Blueprint, Handler
-from adsum.kernel.endpoint import Port
+from adsum.kernel.endpoint import Port, Stream
 from adsum.kernel.errors import Fail
 from adsum.kernel.jobs import Jobs, Loan, was_cancelled
 from adsum.kernel.keeper import Keeper
@@ -107,7 +107,7 @@ class Cell(Port):
         else:
             self.keeper.when_stored(callback)
 
-    def save_mark(self, stream: int, position: int) -> None:
+    def save_mark(self, stream: Stream, position: int | None) -> None:
         if self.keeper is not None:
             self.keeper.save_mark(stream, position)
 

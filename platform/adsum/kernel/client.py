@@ -22,7 +22,7 @@ class Inbox(Port):
         self.listed = listed
         self.closed = False
         self._readers: list[Waiter] = []
-        router.routes[name] = self
+        router.attach(self)
 
     def push(self, mail: Mail) -> None:
         if len(self.box) >= 10 * self.capacity:  # answers do not wait for room

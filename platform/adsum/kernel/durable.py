@@ -7,6 +7,7 @@ from functools import partial
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
+from adsum.kernel.endpoint import Stream
 from adsum.kernel.errors import ERRORS, Fail
 from adsum.kernel.image import ROWS, image_of
 from adsum.kernel.journal import Journal, StorageError, Tables
@@ -91,6 +92,8 @@ class DurableKeeper(Keeper):
             self.outbox.orphan()
         else:
             self.outbox.shut = True
+        if reason == "move" and not self.journal.storage.shared:
+            self.journal.reset(self.cell.name)
         self._clear(self._suspect)
 
     def _tables(self, *, sync: bool = True) -> Tables:
@@ -112,8 +115,6 @@ class DurableKeeper(Keeper):
         change = journal.change(self.cell.name, sync=False)
         mail.serial = self._serial = self._serial + 1
         change.tables["inbox"][mail.serial] = stored
-        if mail.stamp is not None:
-            change.tables["marks"][mail.stamp[0]] = mail.stamp[1]
         if self._writing is not change:
             self._writing = change
             journal.after(partial(self._wrote, change.tables["inbox"]), sync=False)
@@ -123,7 +124,7 @@ class DurableKeeper(Keeper):
         self._written = max(self._written, max(inbox))
         self._writing = None
 
-    def save_mark(self, stream: int, position: int) -> None:
+    def save_mark(self, stream: Stream, position: int | None) -> None:
         if self.enrolled:
             self._tables(sync=False)["marks"][stream] = position
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 
 MAILBOX_SIZE = 1000
 
+Stream = tuple[str, int]
+"""An agent or a node, and the number that tells it from earlier ones of its name."""
+
 
 class Endpoint(Scope):
     """A name with a bounded queue: an agent, a client, or the way to one that is elsewhere.
@@ -32,8 +35,8 @@ class Endpoint(Scope):
         self.box: deque[Any] = deque()
         self.capacity = capacity
         self.blocked: deque[Callable[[], None]] | None = None
-        self.marks: dict[int, int] | None = None
-        """The last position seen in each stream of stamped mail."""
+        self.marks: dict[Stream, int] | None = None
+        """The last position seen in each stream of numbered mail."""
 
     def push(self, mail: Mail) -> None:
         """Take the mail, room or not."""
@@ -51,8 +54,11 @@ class Endpoint(Scope):
         """Call back once all that was pushed so far is as safe as its receiver can make it."""
         callback()
 
-    def save_mark(self, stream: int, position: int) -> None:
+    def save_mark(self, stream: Stream, position: int | None) -> None:
         """Remember an entry of `marks` for as long as the mail that it stands for."""
+
+    def hand_over(self, endpoint: "Endpoint") -> None:
+        """Another endpoint has taken this one's name."""
 
     def when_room(self, callback: Callable[[], None]) -> None:
         """Call back, after those who came first, once the queue is below its capacity."""

@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 from adsum.kernel.agent import BaseAgent
 from adsum.kernel.blueprint import blueprint_of
+from adsum.kernel.errors import Refuse
 from adsum.kernel.journal import FORMAT, Tables
+from adsum.kernel.keeper import Keeper
 from adsum.kernel.settings import settings_as_data, settings_of
 from adsum.kernel.wire import from_stored, to_wire
 
@@ -20,7 +22,7 @@ class Dormant(BaseAgent[Any]):
     """Stands in for an agent whose class is not installed. It keeps its state and its mail."""
 
 
-def likeness_of(cell: "Cell") -> Tables:
+def likeness_of(cell: "Cell", *, store: bool = True) -> Tables:
     """What a clone begins with: class, settings, state, step and store."""
     blueprint, keeper = cell.blueprint, cell.keeper
     dormant = blueprint.kind is Dormant
@@ -28,6 +30,7 @@ def likeness_of(cell: "Cell") -> Tables:
     image: Tables = {"agent": {"format": FORMAT, "kind": cell.kind, "settings": settings}}
     if keeper is not None:
         image["agent"] |= {"state": keeper.saved, "place": keeper.saved_place}
+    if keeper is not None and store:
         image |= {ROWS + name: dict(rows) for name, rows in keeper.tables().items()}
     return image
 
@@ -64,6 +67,20 @@ def dormant_cell(node: "Node", name: str, image: Tables) -> "Cell":
             if table.startswith(ROWS):
                 keeper.store.table(table.removeprefix(ROWS)).rows.update(rows)
     return cell
+
+
+def check_fits(node: "Node", name: str, image: Tables) -> None:
+    """Raise `Refuse` unless the image's class is installed, and takes its state and settings."""
+    facts = image["agent"]
+    kind = node.class_named(facts["kind"])
+    try:
+        settings_of(kind, facts["settings"])
+        if "state" in facts:
+            trial = node.build(kind, name, {})
+            Keeper(trial, image).take_class()
+    except Exception as error:
+        text = f"{name} cannot start on node {node.name!r}: {error}"
+        raise Refuse(text, code="cannot-start") from None
 
 
 def embody(cell: "Cell", kind: type[BaseAgent[Any]]) -> None:

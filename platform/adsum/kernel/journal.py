@@ -56,6 +56,9 @@ def fold(changes: Iterable[Tables]) -> Tables:
 
 
 class Storage(Protocol):
+    shared: bool
+    """Whether other nodes have the same logs, so that an agent which moves leaves its own."""
+
     async def load(self) -> dict[str, Tables]:
         """The logs that this node starts with."""
 
@@ -100,7 +103,11 @@ class Journal:
 
     @property
     def clean(self) -> bool:
-        return not (self.batch or self._writing or self._unsynced)
+        return not (self.unwritten or self._unsynced)
+
+    @property
+    def unwritten(self) -> bool:
+        return bool(self.batch or self._writing)
 
     def after(self, callback: Callable[[], None], *, sync: bool = True) -> None:
         """Call back, in order, once all that has been changed so far is stored."""

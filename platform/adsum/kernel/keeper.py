@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import ValidationError
 
+from adsum.kernel.endpoint import Stream
 from adsum.kernel.errors import ReadOnlyError
 from adsum.kernel.frozen import freeze
 from adsum.kernel.journal import Tables
@@ -151,7 +152,7 @@ class Keeper:
     def when_stored(self, callback: Callable[[], None]) -> None:
         callback()
 
-    def save_mark(self, stream: int, position: int) -> None:
+    def save_mark(self, stream: Stream, position: int | None) -> None:
         """Store how far a stream of mail has come."""
 
     def check_sendable(self, mail: Mail) -> None:

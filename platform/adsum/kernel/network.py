@@ -1,10 +1,11 @@
 """What a node needs to know of the other nodes of its platform."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from adsum.kernel.errors import Refuse
 from adsum.kernel.journal import Tables
+from adsum_ontologies import Action
 from adsum_ontologies.control import AgentInfo, NodeInfo
 
 if TYPE_CHECKING:
@@ -40,8 +41,24 @@ class Network:
     async def claim(self, agent: str) -> None:
         """Reserve a name for an agent that is about to be created here, or raise `SpawnError`."""
 
+    def attached(self, client: str) -> None:
+        """A claimed name has gone to a client."""
+
     def release(self, agent: str) -> None:
-        """Give up a claimed name that no agent came to have."""
+        """Give up a claimed name that no agent came to have, or a client's."""
+
+    def forget(self, agent: str) -> bool:
+        """Give up on an agent whose node is away, if this is one."""
+        return False
+
+    def ordered(self, command: Action[Any]) -> None:
+        """The AMS is passing on the operator's command to another node."""
+
+    async def caught_up(self) -> None:
+        """Wait until the other nodes can see the agents that were created here."""
+
+    def store(self) -> None:
+        """Put in the journal the mail that other nodes have not yet acknowledged."""
 
     def classes_changed(self) -> None:
         """A class has been installed here."""

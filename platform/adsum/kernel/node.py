@@ -16,13 +16,14 @@ from adsum.kernel.blueprint import blueprint_of
 from adsum.kernel.cell import Cell
 from adsum.kernel.durable import DurableKeeper
 from adsum.kernel.errors import Refuse, SpawnError
-from adsum.kernel.image import Dormant, dormant_cell, embody, likeness_of
+from adsum.kernel.image import Dormant, check_fits, dormant_cell, embody, likeness_of
 from adsum.kernel.journal import Journal, StorageError, Tables
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life, after
 from adsum.kernel.network import Network, steward_of
 from adsum.kernel.outbox import Outbox
 from adsum.kernel.router import AMS, Router
+from adsum.kernel.scheduler import Waiter
 from adsum.kernel.settings import settings_as_data
 from adsum.kernel.supervisor import Supervisor
 from adsum.kernel.values import codec_for, faults
@@ -36,9 +37,8 @@ T = TypeVar("T")
 GRACE = 5.0
 """Seconds in which a platform stops: half to finish its mail, and half for the stop hooks."""
 
-_NAME = re.compile(r"\w[\w.:-]{0,127}")
+_NAME = re.compile(r"\w[\w.-]{0,127}")
 _COMPUTING = 32
-_UNSTARTED = (Life.INITIATED, Life.TRANSIT)
 
 
 class Observer(Protocol):
@@ -56,7 +56,7 @@ class Observer(Protocol):
 def check_name(name: str) -> None:
     if not isinstance(name, str) or not _NAME.fullmatch(name):
         raise SpawnError(
-            f"{name!r} cannot be a name: use up to 128 letters, digits and _ . : -,"
+            f"{name!r} cannot be a name: use up to 128 letters, digits and _ . -,"
             " and begin with a letter or a digit"
         )
 
@@ -72,6 +72,7 @@ class Node:
         self.observers: list[Observer] = []
         self.network = Network()
         self.journal: Journal | None = None
+        self.services: set[str] = set()
         self.resumable: set[str] = set()
         """The stored agents that no `spawn` has asked for yet."""
         self.unsent: list[Keeper | Outbox] = []
@@ -96,6 +97,8 @@ class Node:
         if self.classes.get(wire_name) is not kind:
             self.classes[wire_name] = kind
             self.network.classes_changed()
+            for companion in kind.spawns:
+                self.install(companion)
         return wire_name
 
     def class_named(self, wire_name: str) -> type[BaseAgent[Any]]:
@@ -104,18 +107,38 @@ class Node:
             raise Refuse(f"{text}; it has {', '.join(sorted(self.classes))}", code="unknown-class")
         return self.classes[wire_name]
 
+    def has(self, name: str) -> bool:
+        """Whether an agent or a client of this node has the name."""
+        endpoint = self.router.routes.get(name)
+        return name in self.cells or (endpoint is not None and endpoint.local)
+
+    def add_service(self, kind: type[BaseAgent[Any]], name: str, settings: dict[str, Any]) -> Cell:
+        """Start one of the platform's own agents."""
+        cell = self.build(kind, name, settings)
+        self.rebuild(cell)
+        self.enter(cell)
+        self.services.add(name)
+        self.supervisor.invoke(cell)
+        return cell
+
+    async def stored(self) -> None:
+        """Wait until every change so far is stored, however long storage is out of order."""
+        if self.journal is not None and not self.journal.clean:
+            self.journal.after((waiter := Waiter(self.router.scheduler)).wake)
+            await waiter
+
     def free_name(self, stem: str) -> str:
         name = stem
-        while self.router.find(name):
+        while self.has(name) or self.network.home_of(name):
             name = f"{stem}-{next(self._numbers)}"
         return name
 
     async def reserve(self, name: str) -> None:
         """Make sure of a name on the whole platform. Give it to an endpoint without awaiting."""
         check_name(name)
-        if not self.router.find(name):
+        if not self.has(name) and not self.network.home_of(name):
             await self.network.claim(name)
-            if name not in self.router.routes:
+            if not self.has(name):
                 return
         raise SpawnError(f"the name {name!r} is taken")
 
@@ -147,13 +170,13 @@ class Node:
     def _resume(self, cell: Cell, settings: dict[str, Any]) -> Cell:
         """Hand a stored agent to the first `spawn` of its name. Settings given replace its own."""
         self.resumable.discard(cell.name)
-        if cell.blueprint.kind is Dormant:
+        if cell.blueprint.kind is Dormant and cell.life is not Life.TRANSIT:
             if settings:
                 cell.settings = settings_as_data(self.classes[cell.kind], settings)
             self.awaken(cell)
         return cell
 
-    def restore(self, name: str, image: Tables, *, stored: bool) -> Cell:
+    def restore(self, name: str, image: Tables, *, stored: bool, routed: bool = True) -> Cell:
         """Add a dormant agent from its image, which is `stored` here already or else will be."""
         cell = dormant_cell(self, name, image)
         if (keeper := cell.keeper) is not None:
@@ -163,7 +186,9 @@ class Node:
             else:
                 keeper.enrol()
             self.unsent.append(keeper)
-        self.cells[name] = self.router.routes[name] = cell
+        self.cells[name] = cell
+        if routed:
+            self.router.attach(cell)
         return cell
 
     def awaken(self, cell: Cell) -> bool:
@@ -174,6 +199,7 @@ class Node:
             elif cell.kind in self.classes:
                 embody(cell, self.classes[cell.kind])
             else:
+                cell.failed = "dormant"
                 return False
         except Exception as error:
             cell.failed, cell.error = "failed", str(error)
@@ -190,14 +216,17 @@ class Node:
 
     async def start(self, cells: list[Cell]) -> None:
         """Invoke agents together, so that their start hooks can ask each other."""
-        for cell in cells:
-            if cell.life in _UNSTARTED and not cell.failed and cell not in self.supervisor.tending:
-                self.supervisor.invoke(cell)
         tending = self.supervisor.tending
-        if tending and (starting := [tending[cell] for cell in cells if cell in tending]):
+        for cell in cells:
+            if cell.life is Life.INITIATED and not cell.failed and cell not in tending:
+                self.supervisor.invoke(cell)
+        if tending and (
+            starting := [tending[c] for c in cells if c in tending and c.life is Life.INITIATED]
+        ):
             await asyncio.wait(starting)
         if self.journal is not None and any(cell.durable for cell in cells):
             await self.journal.flush()
+        await self.network.caught_up()
 
     def resend(self) -> None:
         """Send the stored outgoing mail of restored agents, now that its receivers exist."""
@@ -219,7 +248,8 @@ class Node:
         type(agent).__init__(agent, **cell.settings)
 
     def enter(self, cell: Cell) -> None:
-        self.cells[cell.name] = self.router.routes[cell.name] = cell
+        self.cells[cell.name] = cell
+        self.router.attach(cell)
         self.announce(cell)
 
     def announce(self, cell: Cell) -> None:
@@ -266,7 +296,7 @@ class Node:
 
     async def arrive(self, name: str, image: Tables) -> Cell:
         """Start a clone from its likeness."""
-        kind = self.class_named(image["agent"]["kind"])
+        check_fits(self, name, image)
         try:
             await self.reserve(name)
         except SpawnError as error:
@@ -274,7 +304,7 @@ class Node:
         cell = self.restore(name, image, stored=False)
         if not self.awaken(cell):
             self.supervisor.end(cell, "destroy")
-            raise Refuse(f"{kind.__name__} cannot start here: {cell.error}", code="cannot-start")
+            raise Refuse(f"{name} cannot start here: {cell.error}", code="cannot-start")
         await self.start([cell])
         return cell
 
@@ -282,12 +312,19 @@ class Node:
         """Check a move that an agent has asked for itself, and make it when its turn ends."""
         if node == self.name:
             return
+        if cell.life is Life.INITIATED or cell.stop_reason is not None:
+            raise Refuse(
+                "an agent cannot move from a start or stop hook", code="illegal-transition"
+            )
         await self.network.check_move(cell, node)
 
         async def move() -> None:
             try:
                 await self.network.move(cell, node)
             except Refuse as refusal:
+                if cell.life is Life.ACTIVE and cell not in self.supervisor.tending:
+                    cell.running = True
+                    cell.rouse()
                 self.router.post(self.router.new_mail("failure", AMS, cell.name, refusal.reason))
 
         cell.running = False
@@ -328,13 +365,13 @@ class Node:
                 elif _busy(cell):
                     await cell.when(lambda cell=cell: not (cell.box and cell.running))  # type: ignore[misc]
 
-    async def close(self, last: tuple[str, ...]) -> None:
-        """Stop every agent, those named in `last` after the others."""
+    async def close(self) -> None:
+        """Stop every agent, the platform's own after the others."""
         with contextlib.suppress(TimeoutError, StorageError):
             async with asyncio.timeout(self.grace * 0.4):
                 await self.settle()
         halted: set[Cell] = set()
-        for spared in (last, ()):
+        for spared in (self.services, set()):
             while cells := [
                 c for c in self.cells.values() if c not in halted and c.name not in spared
             ]:

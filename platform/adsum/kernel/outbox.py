@@ -1,6 +1,7 @@
 """A durable agent's outgoing mail, stored from its turn's commit until its receiver has it."""
 
 import secrets
+import time
 from collections.abc import Callable
 from functools import partial
 
@@ -22,7 +23,8 @@ class Outbox:
         self._log = name
         facts = image.get("agent", {})
         self.stream: int = facts.get("stream") or secrets.randbits(62) + 1
-        self.sent: int = facts.get("sent", 0)
+        self.sent: int = max(facts.get("sent", 0), time.time_ns() // 1000)
+        """Rises even across the restore of an old backup, which receivers know nothing of."""
         self.open: dict[int, Wire] = {}
         self.shut = False
         """Whether mail now stays stored, for the next run or the next owner."""

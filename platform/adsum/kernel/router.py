@@ -3,7 +3,8 @@
 import difflib
 import itertools
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 from typing import Any
 
 from adsum.acl import AID, Message
@@ -12,7 +13,7 @@ from adsum.acl.errors import MAX_SIZE
 from adsum.kernel.asking import Deadlines
 from adsum.kernel.clock import Clock
 from adsum.kernel.dead_letters import DeadLetter, DeadLetters
-from adsum.kernel.endpoint import Endpoint
+from adsum.kernel.endpoint import Endpoint, Stream
 from adsum.kernel.errors import Failed
 from adsum.kernel.isolation import Isolation
 from adsum.kernel.mail import PROTOCOLS, Mail, Packed, Raw, asked_id, pack, unpack
@@ -53,6 +54,7 @@ class Router:
         self.pending = self.deadlines.pending
         self.routes: dict[str, Endpoint] = {}
         self.finders: list[Finder] = []
+        self.far_names: Callable[[], Iterable[str]] = tuple
         self.addresses: tuple[str, ...] = ()
         """Where other platforms can reach this one."""
         self.next_id: Callable[[], int] = itertools.count(1).__next__
@@ -82,6 +84,13 @@ class Router:
             found = next(filter(None, (finder(name) for finder in self.finders)), None)
         return found
 
+    def attach(self, endpoint: Endpoint) -> None:
+        """Give a name to an endpoint in this process, along with any mail held for that name."""
+        held = self.routes.get(endpoint.name)
+        self.routes[endpoint.name] = endpoint
+        if held is not None and held is not endpoint:
+            held.hand_over(endpoint)
+
     def locate(self, mail: Mail) -> Endpoint:
         """The endpoint for a mail that is being sent, or else an error for its sender."""
         mail.to = self.short(mail.to)
@@ -95,7 +104,8 @@ class Router:
         if "@" in name:
             text = f"there is no way to reach the platform {AID(name).platform!r}"
         else:
-            names = list(itertools.islice(self.routes, _SUGGESTIONS))
+            here = (known for known, endpoint in self.routes.items() if endpoint.local)
+            names = list(itertools.islice(itertools.chain(here, self.far_names()), _SUGGESTIONS))
             if close := difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.7):
                 text += f"; did you mean {close[0]!r}?"
         return Reason(code="unknown-agent", text=text)
@@ -108,6 +118,9 @@ class Router:
     def post(self, mail: Mail) -> None:
         """Deliver now, room or not. Whatever goes wrong is told to the sender by mail."""
         self.traffic.record(mail)
+        self.deliver(mail)
+
+    def deliver(self, mail: Mail) -> None:
         if mail.re is not None and mail.act != "cancel":
             pending = self.pending.get(mail.re)
             if pending is not None and pending.mail.sender == mail.to:
@@ -145,7 +158,7 @@ class Router:
         if target is None or mail.stamp is None:
             return False
         stream, position = mail.stamp
-        return not advance(target, stream, position)
+        return not advance(target, (str(mail.sender), stream), position)
 
     def _late(self, reply: Mail) -> None:
         if reply.act == "agree" or reply.replays is not None:
@@ -153,11 +166,6 @@ class Router:
         late = Reason(code="late-reply", text=f"{reply.to} is no longer waiting for this answer")
         if reply.act == "propose":
             self.post(self.answer(reply, "reject-proposal", late, reply.to))
-        elif reply.header and reply.header.protocol == PROTOCOLS["subscribe"]:
-            self.discard(reply, late)
-            cancel = self.new_mail("cancel", reply.to, reply.sender, None)
-            cancel.re = reply.re
-            self.post(cancel)
         else:
             self.bounce(reply, late)
 
@@ -205,7 +213,11 @@ class Router:
         if mail.act in NOTICES and self.dead_letters.has(mail.cause):
             return  # it only reports a dead letter
         self.discard(mail, reason)
-        if mail.act not in NOTICES and (mail.wants or self.find(mail.sender)):
+        if mail.re is not None and mail.header and mail.header.protocol == PROTOCOLS["subscribe"]:
+            cancel = self.new_mail("cancel", mail.to, mail.sender, None)
+            cancel.re = mail.re
+            self.post(cancel)
+        elif mail.act not in NOTICES and (mail.wants or self.find(mail.sender)):
             self.post(self.answer(mail, "failure", reason, AMS))
 
     # Messages
@@ -241,14 +253,11 @@ class Router:
             content = mail.content
         if type(content) is Packed:
             ontology = ontology or content.ontology
-            try:
-                value = unpack(content)
-            except ContentError:
-                value = None
-            if isinstance(value, Concept):
-                content = value
-            else:
-                content, language = content.json.decode(), "json"
+            packed = content
+            with suppress(ContentError):
+                content = unpack(packed)
+            if content is packed or (packed.name and not isinstance(content, Concept)):
+                content, language = packed.json.decode(), "json"
         if isinstance(content, Concept):
             ontology = ontology or content.__ontology__
         return header.replace(
@@ -264,15 +273,18 @@ class Router:
         )
 
 
-def advance(target: Endpoint, stream: int, position: int) -> bool:
+def advance(target: Endpoint, stream: Stream, position: int) -> bool:
     """Note how far a stream has come at `target`. False if it had come this far before."""
     if target.marks is None:
         target.marks = {}
     marks = target.marks
     before = marks.pop(stream, 0)
     marks[stream] = max(before, position)
+    if position > before:
+        target.save_mark(stream, position)
     if len(marks) > _STREAMS:
-        del marks[next(iter(marks))]
+        del marks[oldest := next(iter(marks))]
+        target.save_mark(oldest, None)
     return position > before
 
 

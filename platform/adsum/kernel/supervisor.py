@@ -32,11 +32,11 @@ class Supervisor:
 
     def __init__(self, node: "Node") -> None:
         self.node = node
-        self.tending: dict[Cell, asyncio.Task[None]] = {}
+        self.tending: dict[Cell, asyncio.Task[Any]] = {}
         self._ending: set[Cell] = set()
         self._crashes: dict[Cell, list[float]] = {}
 
-    def tend(self, cell: Cell, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def tend(self, cell: Cell, work: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         task = self.tending[cell] = self.node.start_task(work, f"{cell.name}: supervisor")
 
         def release(_: object) -> None:
@@ -178,7 +178,7 @@ class Supervisor:
         """
         cell.running = False
         if patience:
-            await self._finish(cell, patience)
+            await self.finish(cell, patience)
         started, cell.stop_reason = cell.stop_reason is None, reason
         if (task := cell.task) is not None:
             task.cancel()
@@ -195,7 +195,8 @@ class Supervisor:
                 log.error("%s: its stop hook did not finish in time", cell.name)
             await cell.jobs.stop(_UNWIND)
 
-    async def _finish(self, cell: Cell, patience: float) -> None:
+    async def finish(self, cell: Cell, patience: float) -> bool:
+        """Wait for the present turn and the concurrent handlers. False if they take too long."""
         try:
             async with asyncio.timeout(patience):
                 if cell.holder is not None:
@@ -203,7 +204,8 @@ class Supervisor:
                 if tasks := cell.jobs.answering():
                     await asyncio.wait(tasks)
         except TimeoutError:
-            pass
+            return False
+        return True
 
     def end(self, cell: Cell, reason: str, patience: float = 0) -> asyncio.Task[None] | None:
         """Halt an agent and remove it. At `shutdown` it stays, to take others' last mail."""
@@ -211,7 +213,7 @@ class Supervisor:
         if cell in self._ending or cell.life is Life.UNKNOWN:
             return earlier
         cell.running = False
-        if cell.quiet:
+        if cell.quiet and earlier is None:
             if reason != "shutdown":
                 self.remove(cell, reason)
             return None

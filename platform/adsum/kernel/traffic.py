@@ -15,6 +15,10 @@ class Traffic:
         self.record: Callable[[Mail], None] = self.recent.append
         self._listeners: list[Callable[[Mail], None]] = []
 
+    @property
+    def wanted(self) -> bool:
+        return bool(self.recent.maxlen or self._listeners)
+
     def keep(self, count: int) -> None:
         """Keep the last `count` mails in `recent`. They hold their content, however large."""
         self.recent = deque(self.recent, maxlen=count)

@@ -7,6 +7,7 @@ from adsum.acl.content import redact
 from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
 from adsum.kernel.errors import AskError, Fail, Refuse, Refused, SpawnError
+from adsum.kernel.lifecycle import Life
 from adsum.kernel.marks import on
 from adsum.kernel.network import steward_of, unknown_node
 from adsum.kernel.router import AMS
@@ -20,6 +21,7 @@ from adsum_ontologies import control as c
 _MANY = 256
 _WAITING_SHOWN = 20
 _NODE_TIMEOUT = 5.0
+_RELAY_TIMEOUT = 28.0
 
 
 class Steward(Service):
@@ -37,7 +39,7 @@ class Steward(Service):
         if not others[node].online:
             raise Refuse(f"node {node!r} is offline", code="node-offline")
         try:
-            return await self.ask(steward_of(node), action)
+            return await self.ask(steward_of(node), action, timeout=_RELAY_TIMEOUT)
         except AskError as error:
             decline = Refuse if isinstance(error, Refused) else Fail
             raise decline(str(error.reason), code=error.reason.code) from None
@@ -50,7 +52,7 @@ class Steward(Service):
         self._allow(None if isinstance(action, c.Move | c.Clone) else name)
         if name in (AMS, DF) or name.startswith(steward_of("")):
             raise Refuse(f"{name} is part of the platform", code="unauthorised")
-        return await self._about(name, action)
+        return await self._about(name, action.model_copy(update={"agent": name}))
 
     @on.request(concurrent=_MANY)
     async def look(self, action: c.Describe | c.Inspect) -> Any:
@@ -63,8 +65,11 @@ class Steward(Service):
         if cell := node.cells.get(name):
             return await self._carry_out(cell, action)
         if (home := node.network.home_of(name)) and self.name == AMS:
+            if isinstance(action, c.Kill) and node.network.forget(name):
+                return None
+            node.network.ordered(action)
             return await self._relay(home, action)
-        if name in node.router.routes:
+        if node.has(name):
             if isinstance(action, c.Describe):
                 return c.Manual(name=name, kind="client")
             raise Refuse(f"{name} is a client, not an agent", code="not-an-agent")
@@ -72,6 +77,8 @@ class Steward(Service):
 
     async def _carry_out(self, cell: Cell, action: Action[Any]) -> Any:
         node, supervisor = cell.node, cell.node.supervisor
+        if cell.life is Life.TRANSIT and not isinstance(action, c.Describe | c.Inspect):
+            raise Refuse(f"{cell.name} is in transit", code="illegal-transition")
         match action:
             case c.Suspend():
                 supervisor.pause(cell, "suspend")

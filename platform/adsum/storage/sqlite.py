@@ -69,6 +69,8 @@ def check_format(database: sqlite3.Connection, path: Path) -> bool:
 class SQLiteStorage:
     """Each change is a row. A log that has grown is folded into one, in the same transaction."""
 
+    shared = False
+
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
         self._sizes: dict[str, _Size] = {}

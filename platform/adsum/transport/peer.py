@@ -1,0 +1,96 @@
+"""What waits to be sent to one other node."""
+
+import contextlib
+from collections import deque
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING
+
+from adsum.kernel.journal import StorageError
+from adsum.kernel.scheduler import Waiter
+from adsum.transport.depot import size_of
+from adsum.transport.frames import Ack, Assembler, Frame, Parcel, chunks
+
+if TYPE_CHECKING:
+    from adsum.transport.channel import Channel
+    from adsum.transport.courier import Courier
+
+_FRAME = 500_000
+_RELAYED = 10_000
+
+
+class Peer:
+    """Everything that is queued when the link is free goes in one frame."""
+
+    def __init__(self, courier: "Courier", node: str) -> None:
+        self.node = node
+        self.online = False
+        self.channels: set[Channel] = set()
+        self.assembler = Assembler()
+        self._courier = courier
+        self._ready: dict[Channel, None] = {}
+        self._acks: dict[tuple[str, str, int], Ack] = {}
+        self._relayed: deque[Parcel] = deque()
+        self._idle: Waiter | None = None
+
+    def _rouse(self) -> None:
+        if self._idle is not None:
+            self._idle.wake()
+            self._idle = None
+
+    def wants_to_send(self, channel: "Channel") -> None:
+        self._ready[channel] = None
+        self._rouse()
+
+    def forget(self, channel: "Channel") -> None:
+        self.channels.discard(channel)
+        self._ready.pop(channel, None)
+
+    def acknowledge(self, ack: Ack) -> None:
+        key = (ack.origin, ack.to, ack.verdict)
+        if (earlier := self._acks.get(key)) is not None:
+            ack.upto = max(ack.upto, earlier.upto)
+        self._acks[key] = ack
+        self._rouse()
+
+    def relay(self, parcel: Parcel) -> None:
+        """Pass on another node's parcel. If too many wait, its origin will send it again."""
+        if len(self._relayed) < _RELAYED:
+            self._relayed.append(parcel)
+            self._rouse()
+
+    def _frame(self) -> Frame:
+        parcels: list[Parcel] = []
+        size = 0
+        while self._relayed and size < _FRAME:
+            parcels.append(self._relayed.popleft())
+            size += size_of(parcels[-1])
+        while self._ready and size < _FRAME:
+            channel = next(iter(self._ready))
+            del self._ready[channel]
+            parcel, length = channel.parcel()
+            parcels.append(parcel)
+            size += length
+        acks, self._acks = list(self._acks.values()), {}
+        return Frame(parcels, acks)
+
+    async def pump(self, send: Callable[[bytes], Awaitable[object]]) -> None:
+        """Send frames for as long as a link lasts. Cancel it when the link ends."""
+        node, number = self._courier.node, 0
+        self.online = True
+        for channel in list(self.channels):
+            channel.reroute()
+        try:
+            while True:
+                while not (self._ready or self._acks or self._relayed):
+                    self._idle = Waiter(node.router.scheduler)
+                    await self._idle
+                frame, number = self._frame(), number + 1
+                if node.journal is not None and node.journal.unwritten:
+                    with contextlib.suppress(StorageError):  # nothing leaves ahead of its cause
+                        await node.journal.flush(sync=False)
+                for chunk in chunks(frame, number):
+                    await send(chunk)
+        finally:
+            self.online, self._idle = False, None
+            for channel in list(self.channels):
+                channel.set_capacity()

@@ -1,0 +1,60 @@
+"""A hub's record of its leaves, and of the names that live on them."""
+
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from adsum.kernel.journal import Journal, Tables
+
+_LOG = "!roster"
+
+
+class Leaf(Struct):
+    identity: int
+    operator: bool
+    classes: tuple[str, ...] = ()
+
+
+class Home(Struct):
+    """Where a name lives. The hub's own agents have one only if they have moved."""
+
+    node: str
+    born: str
+    epoch: int
+    kind: str = "client"
+    durable: bool = False
+    entry: bytes | None = None
+    """Its DF entry as JSON."""
+    own_entry: bool = False
+    """Whether the agent has changed its entry, which then outranks what its class declares."""
+    sent_with: bytes | None = None
+    """A digest of the class and settings with which a trusted node sent it off."""
+
+
+class Roster:
+    def __init__(self, journal: Journal | None, logs: dict[str, Tables]) -> None:
+        stored = logs.get(_LOG, {})
+        self._journal = journal
+        self.leaves = msgspec.convert(stored.get("leaves", {}), dict[str, Leaf])
+        self.homes = msgspec.convert(stored.get("homes", {}), dict[str, Home])
+
+    def put_leaf(self, name: str, leaf: Leaf) -> None:
+        self.leaves[name] = leaf
+        self._store("leaves", name, leaf)
+
+    def put_home(self, name: str, home: Home | None) -> None:
+        if home is None:
+            del self.homes[name]
+        else:
+            self.homes[name] = home
+        self._store("homes", name, home)
+
+    def names_on(self, node: str) -> list[str]:
+        return [name for name, home in self.homes.items() if home.node == node]
+
+    def _store(self, table: str, key: str, value: Any) -> None:
+        if self._journal is not None:
+            change = self._journal.change(_LOG)
+            change.tables[table][key] = value and msgspec.structs.asdict(value)
+            change.scrub |= value is None
