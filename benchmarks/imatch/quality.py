@@ -60,7 +60,7 @@ def summary(losses: Floats) -> str:
     picks = np.random.default_rng(0).integers(len(losses), size=(10_000, len(losses)))
     wrong, total = losses[picks].sum(axis=1).T
     low, high = np.percentile(wrong / total, [2.5, 97.5])
-    return f"{losses[:, 0].sum() / losses[:, 1].sum():.4f} [{low:.3f}, {high:.3f}]"
+    return f"{losses[:, 0].sum() / losses[:, 1].sum():.3f} [{low:.3f}, {high:.3f}]"
 
 
 def auc(positive: NDArray[np.bool], scores: Floats) -> float:
@@ -90,12 +90,15 @@ def main(data: Path, methods: list[str]) -> None:
     """Print each method's figure."""
     gold = Gold(data)
     published = json.loads((gold.folder / "published_predictions.json").read_bytes())
+    print("| Method | Result |\n|---|---|")
     for method in methods or [*published, "keywords", "kl", "topics", "blend", "reputation"]:
         if method == "reputation":
-            print(method, reputation_aucs(data))
+            for view, area in reputation_aucs(data).items():
+                print(f"| reputation, {view} | {area:.3f} |")
             continue
         draws = (published.get(method, {}).get(d) or gold.predict(d, method) for d in gold.draws)
-        print(method, summary(np.mean([gold.losses(scores) for scores in draws], axis=0)))
+        losses = np.mean([gold.losses(scores) for scores in draws], axis=0)
+        print(f"| {method} | {summary(losses)} |")
 
 
 if __name__ == "__main__":

@@ -22,12 +22,26 @@ T = TypeVar("T")
 COUNT = 10_000
 
 
-def timed(label: str, work: Callable[[], T]) -> T:
-    """Run something, and print how long it took."""
-    start = time.perf_counter()
-    result = work()
-    print(f"{label}: {time.perf_counter() - start:.4f} s")
-    return result
+def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """A result, and the least CPU time of up to five runs that fit in a second."""
+    times: list[float] = []
+    while len(times) < 5 and sum(times) < 1:
+        start = time.process_time()
+        result = work()
+        times.append(time.process_time() - start)
+    return result, min(times)
+
+
+def row(*cells: object) -> None:
+    """Print a row of a Markdown table. A float is a time in seconds."""
+    shown = (f"{float(f'{c * 1000:.3g}'):,g} ms" if isinstance(c, float) else c for c in cells)
+    print("|", " | ".join(map(str, shown)), "|", flush=True)
+
+
+def header(*names: str) -> None:
+    """Start a Markdown table."""
+    row(*names)
+    print("|---" * len(names) + "|")
 
 
 def write_texts(path: Path, words: int, seed: int) -> None:
@@ -36,8 +50,8 @@ def write_texts(path: Path, words: int, seed: int) -> None:
     weights = 1 / (np.arange(50_000) + 10)
     drawn = dice.choice(len(weights), (COUNT, words), p=weights / weights.sum())
     drawn[:, ::2] = (drawn[:, ::2] + 250 * dice.integers(200, size=(COUNT, 1))) % len(weights)
-    rows = (f"{seed}-{n},{' '.join(f'w{w}' for w in row)}" for n, row in enumerate(drawn.tolist()))
-    path.write_text("\n".join(["id,text", *rows]))
+    lines = (f"{seed}-{n},{' '.join(f'w{w}' for w in own)}" for n, own in enumerate(drawn.tolist()))
+    path.write_text("\n".join(["id,text", *lines]))
 
 
 def scikit_learn(people: str, items: str) -> None:
@@ -58,29 +72,34 @@ def scikit_learn(people: str, items: str) -> None:
                 print(json.dumps(pair | {"score": float(scores[n, item])}))
 
 
-def run(label: str, *command: str) -> None:
-    """Time a whole process, and print its peak memory."""
+def run(*command: str) -> str:
+    """A whole process's wall time, CPU time and peak memory."""
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
-        raise SystemExit(f"{label} failed")
-    print(f"{label}: {time.perf_counter() - start:.2f} s, {usage.ru_maxrss / 1024:.0f} MB")
+        raise SystemExit(f"{command} failed")
+    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
+    return f"{wall:.1f} s ({cpu:.1f} s CPU), {usage.ru_maxrss / 1024:.0f} MB"
 
 
-def rank(*lengths: str) -> None:
-    """Top 10 of 10,000 items for each of 10,000 people."""
+def compare(label: str, people: str, items: str) -> None:
+    """A row for the top 10 from two CSV files."""
+    peer = run(sys.executable, "-m", "benchmarks.imatch.speed", "scikit_learn", people, items)
     command = [sys.executable, "-c", "from adsum_agents.imatch.cli import app; app()", "rank"]
-    for words in lengths or ("15", "100"):
+    command += ["--people", people, "--items", items, "--top", "10", "--format", "jsonl"]
+    row(label, run(*command), run(*command, "--method", "keywords"), peer)
+
+
+def rank() -> None:
+    """Top 10 of 10,000 items for each of 10,000 people."""
+    header("Words in a text", "iMatch, default", "iMatch, `keywords`", "scikit-learn TF-IDF")
+    for words in 15, 100:
         with tempfile.TemporaryDirectory() as folder:
             people, items = f"{folder}/people.csv", f"{folder}/items.csv"
             for seed, path in enumerate((people, items)):
-                write_texts(Path(path), int(words), seed)
-            peer = [sys.executable, "-m", "benchmarks.imatch.speed", "scikit_learn", people, items]
-            run(f"{words} words, scikit-learn", *peer)
-            options = ["--people", people, "--items", items, "--top", "10", "--format", "jsonl"]
-            for method in ("blend", "keywords"):
-                run(f"{words} words, {method}", *command, *options, "--method", method)
+                write_texts(Path(path), words, seed)
+            compare(str(words), people, items)
 
 
 def rankings(applicants: int, choices: int) -> tuple[Any, Any, dict[str, int]]:
@@ -112,21 +131,17 @@ def stable() -> None:
         held = HospitalResident.create_from_dictionaries(*market).solve()
         return {(person.name, item.name) for item, people in held.items() for person in people}
 
-    ours(rankings(20, 2))
-    for applicants, choices in (
-        (100, 10),
-        (300, 10),
-        (500, 10),
-        (500, 50),
-        (COUNT, 10),
-        (COUNT, 200),
-    ):
-        market, label = rankings(applicants, choices), f"{applicants} with {choices} choices"
-        pairs = timed(f"{label}, iMatch", partial(ours, market))
+    header("Applicants", "Choices each", "iMatch", "`matching`", "Ratio")
+    for applicants, choices in (100, 10), (300, 10), (500, 10), (500, 50), (1000, 10), (COUNT, 10):
+        market = rankings(applicants, choices)
+        pairs, seconds = timed(partial(ours, market))
         try:
-            print("same matching:", pairs == timed(f"{label}, matching", partial(peer, market)))
+            expected, slower = timed(partial(peer, market))
         except RecursionError:
-            print(f"{label}, matching: RecursionError")
+            row(f"{applicants:,}", choices, seconds, "`RecursionError`", "")
+        else:
+            assert pairs == expected
+            row(f"{applicants:,}", choices, seconds, slower, f"{slower / seconds:.0f}×")
 
 
 def total() -> None:
@@ -135,15 +150,20 @@ def total() -> None:
 
     from adsum_agents.imatch.assignment import Market, assign
 
-    for people, items in (200, 100), (2000, 2000), (2000, 100), (COUNT, 500):
+    header("People × items", "iMatch", "SciPy")
+    for people, items in (1000, 1000), (2000, 100), (5000, 250):
         scores = np.random.default_rng(0).random((people, items)) * np.linspace(0.5, 1, items)
         who, what = (list(map(str, range(count))) for count in scores.shape)
-        market = Market(who, what, scores, people // items)
-        best = timed(f"{people} x {items}, iMatch", partial(assign, market, "total")).total
-        if people < COUNT:
+        assign(Market(who[:200], what[:100], scores[:200, :100].copy()), "total")  # loads Numba
+        result, seconds = timed(
+            partial(assign, Market(who, what, scores, people // items), "total")
+        )
+        peer: float | str = "not run"
+        if people <= 2000:
             seats = scores.repeat(people // items, axis=1)
-            pairs = timed("SciPy", partial(linear_sum_assignment, seats, maximize=True))
-            print("same total:", np.isclose(best, seats[pairs].sum()))
+            pairs, peer = timed(partial(linear_sum_assignment, seats, maximize=True))
+            assert np.isclose(result.total, seats[pairs].sum())
+        row(f"{people:,} × {items:,}", seconds, peer)
 
 
 def preferences() -> None:
@@ -151,12 +171,13 @@ def preferences() -> None:
     from adsum_agents.imatch.preferences import Preferences
 
     names = [f"f{n}" for n in range(50)]
-    Preferences([f"{a} over {b}" for a, b in pairwise(names)]).question()  # loads SciPy
-    for kind, rule in ("conditions", "{1} if {0}"), ("trade-offs", "{0} over {1}"):
-        rules = [rule.format(*link) for link in pairwise(names)]
-        taste = timed(f"{kind}, build", partial(Preferences, rules))
-        timed(f"{kind}, compare", partial(taste.compare, names[:25], names[:1] + names[26:]))
-        timed(f"{kind}, question", taste.question)
+    header("49 linked statements", "Build", "Compare", "Choose a question")
+    for kind, rule in ("Conditions", "{1} if {0}"), ("Trade-offs", "{0} over {1}"):
+        taste, building = timed(
+            partial(Preferences, [rule.format(*two) for two in pairwise(names)])
+        )
+        comparing = timed(partial(taste.compare, names[:25], names[:1] + names[26:]))[1]
+        row(kind, building, comparing, timed(taste.question)[1])
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import cache, cached_property
 from typing import Any
 
-from adsum import AID, Agent, Message, Refuse, State, every, on
+from adsum import AID, Agent, Failed, Message, Refuse, State, every, on
 from adsum_agents.imatch.board import Board
 from adsum_agents.imatch.campus import PREFIX, SERVICE, colleague, matchmakers, refusing, sender
 from adsum_agents.imatch.personal import PersonalAgent
@@ -103,7 +103,9 @@ class IMatch(Agent[Anchors]):
         if owner != self._participant(message):
             self._operator_only()
         agent = AID(self._agent_of(owner))
-        if not await self.ams.search(agent):
+        try:
+            await self.ams.describe(agent)
+        except Failed:
             dossier = Dossier(owner=owner, matchmaker=self.name, profile=say.Profile(name=owner))
             await self.spawn(PersonalAgent, agent.local, state=dossier)
         self._members.setdefault(agent, say.Listing())
