@@ -242,7 +242,7 @@ async def test_notices_by_message_wait_for_the_owner_and_can_be_daily(campus):
     await User.join(campus, "ada", interests="AI", seeks=["tutor"])
     await asyncio.sleep(300)
     ben.client = await campus.attach("ben", operator=False)
-    assert (await ben.client.receive(100)).content.text == "A new match for tutor: ada."
+    assert (await ben.client.receive(700)).content.text == "A new match for tutor: ada."
     first = campus.now()
     await User.join(campus, "cy", interests="AI", seeks=["tutor"])
     assert "cy" in (await ben.client.receive(100_000)).content.text

@@ -30,6 +30,7 @@ class IMatch(Agent[Anchors]):
     """Gives each user a personal agent, shortlists partners, and keeps adverts and reputations."""
 
     services = (SERVICE,)
+    spawns = (PersonalAgent,)
 
     @on.start
     async def open(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from adsum import AID, Agent, Message, Refuse
+from adsum import AID, Agent, AskError, Message, Refuse
 
 SERVICE = "imatch"
 PREFIX = "imatch-"
@@ -32,6 +32,11 @@ async def colleague(agent: Agent[Any], message: Message) -> AID:
         elif who.platform in await matchmakers(agent):
             return who
     raise Refuse("this is only for personal agents of federated campuses", code="unauthorised")
+
+
+def is_gone(error: AskError) -> bool:
+    """Whether an ask failed because the other agent, or its side of the match, is no more."""
+    return error.reason.code in ("unknown-agent", "unknown-match")
 
 
 @contextmanager

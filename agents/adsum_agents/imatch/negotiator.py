@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from adsum import Agent, AskError, Failed, Message, Refuse, Refused, on
 from adsum_agents.imatch import mail, planner
-from adsum_agents.imatch.campus import colleague, matchmakers, sender
+from adsum_agents.imatch.campus import colleague, is_gone, matchmakers, sender
 from adsum_agents.imatch.planner import Dossier, Match, match_id
 from adsum_agents.imatch.preferences import Preferences
 from adsum_ontologies import imatch as say
@@ -16,7 +16,7 @@ log = logging.getLogger("adsum.imatch")
 
 PATIENCE = 10
 """The seconds that another agent has to answer."""
-RETRY = timedelta(minutes=1)
+RETRY, LONGEST_RETRY = timedelta(minutes=1), timedelta(minutes=10)
 LEAVING = 1.25
 """Something is near until the owner is this many times the radius away, so jitter fires nothing."""
 
@@ -33,22 +33,23 @@ class Negotiator(Agent[Dossier]):
         self.planning = self.background(self._plan())
 
     async def _plan(self) -> None:
-        failed: dict[object, datetime] = {}
+        failed: dict[object, tuple[datetime, timedelta]] = {}
         while True:
             now = self.now()
-            failed = {what: at for what, at in failed.items() if now - at < RETRY}
-            options = [one for one in planner.options(self.state, now) if one[1:] not in failed]
+            resting = {what for what, (at, pause) in failed.items() if now < at + pause}
+            options = [one for one in planner.options(self.state, now) if one[1:] not in resting]
             if not options:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(RETRY.total_seconds()):
                         await self.changed()
                 continue
             best = max(options)
+            _, pause = failed.pop(best[1:], (now, RETRY / 2))
             try:
                 await getattr(self, f"_{best.effector}")(*best.about)
             except (AskError, OSError, ValueError) as error:
-                log.info("%s will %s again in a minute: %s", self.name, best.effector, error)
-                failed[best[1:]] = now
+                log.info("%s will %s again later: %s", self.name, best.effector, error)
+                failed[best[1:]] = now, min(2 * pause, LONGEST_RETRY)
 
     # Effectors
 
@@ -66,6 +67,8 @@ class Negotiator(Agent[Dossier]):
         lists = await self.ask_many((await matchmakers(self)).values(), wanted)
         found = {one.agent.name: one for some in lists.results.values() for one in some}
         agents = [one.agent for one in found.values()]
+        async with self.turn():
+            self.state.acquainted.update(agents)
         call = say.Meet(role=role, card=card)
         async with self.call_for_proposals(agents, call, within=PATIENCE, offer=say.Card) as bids:
             offers = []
@@ -101,8 +104,8 @@ class Negotiator(Agent[Dossier]):
         try:
             verdict = say.Verdict(match=id, accepted=bool(match.mine), contact=contact)
             await self.ask(match.partner, verdict, timeout=PATIENCE)
-        except Refused as refusal:
-            if not (lost := refusal.reason.code == "unknown-match"):
+        except AskError as error:
+            if not (lost := is_gone(error)):
                 raise
         async with self.turn():
             if (current := self.state.matches.get(id)) and current.mine == match.mine:
@@ -175,7 +178,7 @@ class Negotiator(Agent[Dossier]):
 
     @on.cfp
     async def consider(self, call: say.Meet, message: Message) -> say.Card:
-        await colleague(self, message)
+        self.state.acquainted.add(await colleague(self, message))
         self._check(call)
         return self.state.card
 
@@ -213,6 +216,7 @@ class Negotiator(Agent[Dossier]):
     @on.request
     async def forget(self, action: say.Forget, message: Message) -> None:
         partner = await colleague(self, message)
+        self.state.acquainted.discard(partner)
         for id, match in list(self.state.matches.items()):
             if match.partner == partner:
                 self.state.drop(id)

@@ -2,7 +2,7 @@
 
 from adsum import Message, Refuse, Refused, on
 from adsum_agents.imatch import mail
-from adsum_agents.imatch.campus import matchmakers, refusing, sender
+from adsum_agents.imatch.campus import is_gone, matchmakers, refusing, sender
 from adsum_agents.imatch.names import Name
 from adsum_agents.imatch.negotiator import PATIENCE, Negotiator
 from adsum_agents.imatch.planner import Match
@@ -189,15 +189,15 @@ class PersonalAgent(Negotiator):
     async def erase_data(self, action: say.EraseData, message: Message) -> say.Erased:
         self._owner_only(message)
         await self.agree()
-        holders = {match.partner for match in self.state.matches.values()}
-        holders.update((await matchmakers(self)).values())
+        holders = {*self.state.acquainted, *(await matchmakers(self)).values()}
         self.planning.cancel()
         replies = await self.ask_many(
             [self.state.matchmaker, *holders], say.Forget(), timeout=PATIENCE
         )
         self.scrub()
         await self.quit()
-        return say.Erased(unreached=tuple(replies.errors))
+        errors = replies.errors.items()
+        return say.Erased(unreached=tuple(name for name, error in errors if not is_gone(error)))
 
 
 def _spelled(query: str) -> str:

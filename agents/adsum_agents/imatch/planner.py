@@ -78,6 +78,8 @@ class Dossier(State):
     rules: Annotated[tuple[str, ...], Private] = ()
     skipped: Annotated[tuple[str, ...], Private] = ()
     matches: Annotated[dict[str, Match], Private] = Field(default_factory=dict)
+    acquainted: Annotated[set[AID], Private] = Field(default_factory=set)
+    """The agents that cards were exchanged with, which must be told when the owner leaves."""
     published: say.Listing = Field(default_factory=say.Listing)
     searched: dict[say.Role, datetime] = Field(default_factory=dict)
     prompted: bool = False
