@@ -21,6 +21,10 @@ class Directory:
         self.entries: dict[str, Entry] = {}
         self.watchers: list[Watcher] = []
         """Called with the name, the old entry and the new one."""
+        self.partners: list[AID] = []
+        """The DFs that the operator has federated this one with."""
+        self.foreign = 0
+        """How many of the entries are other platforms' agents."""
         self._router = router
         self._index: dict[Hashable, dict[str, None]] = {}
         self._leases: dict[str, asyncio.TimerHandle] = {}
@@ -46,19 +50,34 @@ class Directory:
             self.entries[name] = entry
             for key in _keys(entry):
                 self._index.setdefault(key, {})[name] = None
+        if "@" in name:
+            self.foreign += (entry is not None) - (old is not None)
         if old != entry:
             for watcher in self.watchers:
                 watcher(name, old, entry)
 
-    def search(self, template: Entry, limit: int | None = None) -> tuple[Entry, ...]:
-        """The matching entries, oldest first."""
+    def search(
+        self, template: Entry, limit: int | None = None, *, shared: bool = False
+    ) -> tuple[Entry, ...]:
+        """The matching entries, oldest first. `shared` leaves out those whose scope is local."""
         template = self.qualified(template)
         postings = sorted((self._index.get(key, {}) for key in _keys(template)), key=len)
         names: Iterable[str] = postings[0] if postings else self.entries
         for posting in postings[1:8]:
             names = filter(posting.__contains__, names)
-        found = (entry for name in names if matches(template, entry := self.entries[name]))
-        return tuple(islice(found, limit))
+        entries: Iterable[Entry] = map(self.entries.__getitem__, names)
+        if self._router.addresses:
+            entries = map(self.addressed, entries)
+        if shared:
+            entries = (entry for entry in entries if entry.scope != ("local",))
+        return tuple(islice((entry for entry in entries if matches(template, entry)), limit))
+
+    def addressed(self, entry: Entry) -> Entry:
+        """An entry of this platform with the addresses that the platform has now."""
+        name, router = entry.name, self._router
+        if name is None or name.addresses == router.addresses or "@" in router.short(name):
+            return entry
+        return entry.model_copy(update={"name": AID(name, router.addresses)})
 
     def qualified(self, description: Entry) -> Entry:
         """The description with a short name made a full one."""

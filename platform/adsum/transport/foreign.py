@@ -1,0 +1,373 @@
+"""What every gateway needs: mail as ACL text and back, and the rules for foreign senders."""
+
+import hashlib
+import itertools
+import re
+import secrets
+from collections import deque
+from collections.abc import Callable
+from typing import Any
+
+from adsum.acl import AID, Message, sl
+from adsum.acl.content import (
+    ContentError,
+    language_of,
+    read_reply,
+    to_json,
+    to_term,
+    write_content,
+    write_reply,
+)
+from adsum.kernel.asking import TIMEOUT
+from adsum.kernel.endpoint import Endpoint
+from adsum.kernel.errors import ERRORS
+from adsum.kernel.mail import Mail, Packed, Raw, asked_id, pack, unpack
+from adsum.kernel.router import AMS, Router
+from adsum.services.df import DF
+from adsum_ontologies import Action, Concept
+from adsum_ontologies.common import Reason
+from adsum_ontologies.concept import TYPE_KEY, find_concept
+from adsum_ontologies.management import MANAGEMENT
+
+SL = "fipa-sl"
+SUBSCRIPTIONS = 10_000
+"""The most subscriptions that foreign agents may have open through one gateway."""
+
+Done = Callable[[], None]
+
+_CANCELLING = "cancel-"
+_STAMP = "Adsum-Stamp"
+_STAMP_VALUE = re.compile(r"s([0-9a-f]{1,16})-([0-9]{1,18})")
+_REMEMBERED = 10_000
+_WITHOUT_AGREE = ("fipa-contract-net", "fipa-iterated-contract-net", "fipa-propose")
+_ANSWERS = ("agree", "inform", "propose", *ERRORS)
+
+
+class Impostor(ValueError):
+    """A message from outside whose sender is not another platform's agent."""
+
+
+class Border:
+    """Where a gateway's messages become mail, and mail becomes messages."""
+
+    def __init__(self, router: Router) -> None:
+        self.router = router
+        self._agreed: dict[int, None] = {}
+        self._subscriptions: dict[int, Mail] = {}
+        self._by_conversation: dict[tuple[str, str | None], dict[int, Mail]] = {}
+        self._queues: dict[Endpoint, _Queue] = {}
+        if router.next_id() < 1 << 32:  # ids name conversations, which no two platforms may share
+            router.next_id = itertools.count(secrets.randbits(61)).__next__
+
+    # Outwards
+
+    def outgoing(self, mail: Mail) -> Message | None:
+        """A mail as a message whose content is text, bytes or `None`, and whose names are full.
+
+        `None` if FIPA has no place for it. Raises `ValueError` if it cannot be written.
+        """
+        router, header = self.router, mail.header
+        message = router.message_of(mail)
+        changes: dict[str, Any] = {}
+        if type(mail.content) is not Raw and message.content is not None:
+            changes = _written(message, mail)
+        if header is not None:
+            for slot in ("receiver", "reply_to"):
+                if not all("@" in name for name in getattr(header, slot)):
+                    changes[slot] = [self._full(name) for name in getattr(header, slot)]
+        if mail.stamp is not None:
+            stamp = "s{:x}-{}".format(*mail.stamp)
+            changes["user_defined"] = {**message.user_defined, _STAMP: stamp}
+        if mail.act == "cancel" and mail.re is not None:
+            changes |= self._cancel(mail.re)
+        if changes:
+            message = message.replace(**changes)
+        return self._answer(mail, message) if mail.act in _ANSWERS else message
+
+    def _full(self, name: AID) -> AID:
+        return name if "@" in name else self.router.aid(name.name)
+
+    def _cancel(self, asked: int) -> dict[str, Any]:
+        """FIPA cancels by conversation, and JADE also wants the question's ontology."""
+        changes = {"in_reply_to": None, "reply_with": f"{_CANCELLING}{asked:x}"}
+        if pending := self.router.pending.get(asked):
+            question = self.router.message_of(pending.mail)
+            changes |= {"ontology": question.ontology, "protocol": question.protocol}
+        return changes
+
+    def _answer(self, mail: Mail, message: Message) -> Message | None:
+        """Only another Adsum knows repeated `agree`s, and an `inform` that ends a stream."""
+        last = "last" in message.user_defined
+        ended = self._forget(mail.cause) if last or mail.act in ERRORS else None
+        if (mail.act == "inform" and not last) or asked_id(message.in_reply_to) is not None:
+            return message
+        if mail.act == "agree":
+            if mail.cause in self._agreed or mail.sender in (AMS, DF):
+                return None
+            if mail.cause:
+                self._agreed[mail.cause] = None
+                if len(self._agreed) > _REMEMBERED:
+                    del self._agreed[next(iter(self._agreed))]
+            return None if message.protocol in _WITHOUT_AGREE else message
+        if ended is not None and last:
+            over = Reason(code="subscription-ended", text="there will be no more updates")
+            return self.outgoing(self.router.answer(ended, "failure", over, mail.sender))
+        if mail.act == "failure" and mail.sender == AMS and self.router.dead_letters:
+            letter = self.router.dead_letters[-1]
+            if letter.mail.id == mail.cause and letter.mail.to != AMS:
+                return message.replace(
+                    content=self._mts_error(letter.mail, letter.reason), language=SL
+                )
+        return message
+
+    def _mts_error(self, lost: Mail, reason: Reason) -> str:
+        """The form in which JADE's `AMSService.getFailedReceiver` looks for the receiver."""
+        sender, receiver = (to_term(self.router.aid(name)) for name in (lost.sender, lost.to))
+        cause = ("internal-error", sl.Quoted(str(reason)))
+        return sl.write([("action", sender, ("ACLMessage",)), ("MTS-error", receiver, cause)])
+
+    def unwritable(self, mail: Mail, text: str) -> None:
+        """Give up on a mail that cannot be encoded. If it is an answer, the asker is told too."""
+        self.undeliverable(mail, text)
+        header = mail.header
+        if header is not None and header.in_reply_to and mail.act in ("inform", "propose"):
+            reason = Reason(code="internal-error", text=f"the answer cannot be sent: {text}")
+            notice = self.router.new_mail("failure", mail.sender, mail.to, reason)
+            notice.header = header.replace(performative="failure", user_defined={})
+            self.router.post(notice)
+
+    def undeliverable(self, mail: Mail, text: str) -> None:
+        """Have the AMS tell the sender. A subscriber that cannot be reached is dropped."""
+        self._unsubscribe(mail.cause)
+        self.router.bounce(mail, Reason(code="internal-error", text=text))
+
+    def assume_agreed(self, mail: Mail) -> None:
+        """Call when JADE has taken a mail. Its DF says nothing to a subscription with no match."""
+        if mail.act == "subscribe" and mail.wants and mail.to.lower().startswith(f"{DF}@"):
+            agree = self.router.new_mail("agree", mail.to, mail.sender, None)
+            agree.re = mail.id
+            self.router.post(agree)
+
+    # Inwards
+
+    def incoming(self, message: Message, sender: AID, receiver: AID, done: Done) -> None:
+        """Deliver one receiver's copy, with a participant's rights. Raises `Impostor`.
+
+        `done` is called once the receiver has it safe, or it has been given up. That waits for
+        room in the mailbox, and the gateway should hold its peer back meanwhile.
+        """
+        router = self.router
+        mail = router.mail_of(message, sender, self._local(receiver))
+        mail.guest = True
+        if sender.platform.strip().lower() in ("", router.platform.lower()):
+            text = (
+                f"{sender} is not the name of another platform's agent: this platform is"
+                f" {router.platform!r}, and the two need different names"
+            )
+            router.discard(mail, Reason(code="unauthorised", text=text))
+            raise Impostor(text)
+        if "@" in mail.to:
+            text = f"this platform is {router.platform!r}, and does not relay to {mail.to}"
+            router.bounce(mail, Reason(code="unknown-agent", text=text))
+        elif self._admissible(mail, message):
+            self._deliver(mail, done)
+            return
+        done()
+
+    def unreadable(self, sender: str, receiver: str, payload: bytes, text: str) -> None:
+        """Keep in the dead letters what came in an envelope and is no message."""
+        mail = self.router.new_mail("unreadable", sender, self.router.short(receiver), Raw(payload))
+        self.router.discard(mail, Reason(code="unrecognised-value", text=text))
+
+    def _local(self, receiver: AID) -> str:
+        """JADE ignores case in names."""
+        router = self.router
+        name = router.short(receiver)
+        if "@" in name or router.find(name) is not None:
+            return name
+        folded = name.casefold()
+        return next((known for known in router.routes if known.casefold() == folded), name)
+
+    def _admissible(self, mail: Mail, message: Message) -> bool:
+        """Tie a mail to its conversation. False if nothing is left to deliver."""
+        act = mail.act
+        if act == "cancel":
+            mail.re = None
+            for asked, question in self._open_in(mail):
+                if (question.sender, question.to) == (mail.sender, mail.to):
+                    self._forget(asked)
+        elif act == "subscribe":
+            return self._subscribe(mail)
+        elif act in _ANSWERS:
+            if message.in_reply_to is not None and message.in_reply_to.startswith(_CANCELLING):
+                return False  # nobody waits for this
+            if act == "failure" and mail.sender.lower().startswith(f"{AMS}@"):
+                for asked, question in self._open_in(mail):
+                    if question.to == mail.to:
+                        self._unsubscribe(asked)
+            self._match(mail, message)
+        if message.user_defined and mail.re is None and act != "cancel":
+            mail.stamp = _stamp(mail.sender, message.user_defined.get(_STAMP, ""))
+        return True
+
+    def _match(self, mail: Mail, message: Message) -> None:
+        asked = mail.re if message.in_reply_to else asked_id(message.conversation_id)
+        pending = None if asked is None else self.router.pending.get(asked)
+        if pending is None or pending.mail.sender != mail.to:
+            return
+        question = pending.mail
+        if question.to.lower() == mail.sender.lower():
+            mail.re = asked
+            if question.to != mail.sender:
+                mail.sender = AID(question.to, AID.of(mail.sender).addresses)
+        if mail.act == "propose" or not isinstance(question.content, Action):
+            mail.content = _by_its_name(message, question) or mail.content
+
+    def _deliver(self, mail: Mail, done: Done) -> None:
+        router = self.router
+        target = router.find(mail.to) if mail.re is None and mail.act != "cancel" else None
+        if target is not None and len(target.box) >= target.capacity:
+            if target not in self._queues:
+                self._queues[target] = _Queue(router, target, self._queues.pop)
+            self._queues[target].add(mail, done)
+        else:
+            router.post(mail)
+            router.when_taken(mail.to, done)
+
+    def close(self) -> None:
+        """Return the mail that is still waiting for room."""
+        for queue in list(self._queues.values()):
+            queue.give_up(Reason(code="shutdown", text="the platform is stopping"))
+
+    # Foreign subscribers
+
+    def _open_in(self, mail: Mail) -> list[tuple[int, Mail]]:
+        return list(self._by_conversation.get(_conversation(mail), {}).items())
+
+    def _subscribe(self, mail: Mail) -> bool:
+        if len(self._subscriptions) >= SUBSCRIPTIONS:
+            text = f"foreign agents have {SUBSCRIPTIONS:,} subscriptions, which is the limit"
+            self.router.bounce(mail, Reason(code="too-many-subscriptions", text=text))
+            return False
+        self._subscriptions[mail.id] = mail
+        self._by_conversation.setdefault(_conversation(mail), {})[mail.id] = mail
+        return True
+
+    def _forget(self, asked: int) -> Mail | None:
+        question = self._subscriptions.pop(asked, None)
+        if question is not None:
+            key = _conversation(question)
+            del self._by_conversation[key][asked]
+            if not self._by_conversation[key]:
+                del self._by_conversation[key]
+        return question
+
+    def _unsubscribe(self, asked: int) -> None:
+        if question := self._forget(asked):
+            cancel = self.router.new_mail("cancel", question.sender, question.to, None)
+            cancel.re, cancel.guest = asked, True
+            self.router.scheduler.loop.call_soon(self.router.post, cancel)
+
+
+class _Queue:
+    """Mail that waits for room in one mailbox, for as long as the mailbox keeps taking some."""
+
+    def __init__(self, router: Router, target: Endpoint, ended: Callable[[Endpoint], object]):
+        self._router = router
+        self._target = target
+        self._ended = ended
+        self._waiting: deque[tuple[Mail, Done]] = deque()
+        self._moved = False
+        self._timer = router.scheduler.loop.call_later(TIMEOUT, self._check)
+
+    def add(self, mail: Mail, done: Done) -> None:
+        self._waiting.append((mail, done))
+        self._target.when_room(self._admit)
+
+    def _admit(self) -> None:
+        if self._waiting:
+            mail, done = self._waiting.popleft()
+            self._moved = True
+            if not self._waiting:
+                self._end()
+            self._router.post(mail)
+            self._router.when_taken(mail.to, done)
+
+    def _check(self) -> None:
+        if self._moved:
+            self._moved = False
+            self._timer = self._router.scheduler.loop.call_later(TIMEOUT, self._check)
+        else:
+            text = f"the mailbox of {self._target.name} stayed full for {TIMEOUT:g} s"
+            self.give_up(Reason(code="mailbox-full", text=text))
+
+    def give_up(self, reason: Reason) -> None:
+        self._end()
+        waiting, self._waiting = self._waiting, deque()
+        for mail, done in waiting:
+            self._router.bounce(mail, reason)
+            done()
+
+    def _end(self) -> None:
+        self._timer.cancel()
+        self._ended(self._target)
+
+
+def _conversation(mail: Mail) -> tuple[str, str | None]:
+    return mail.sender.partition("@")[2].lower(), mail.conversation
+
+
+def _written(message: Message, mail: Mail) -> dict[str, Any]:
+    """Typed content as text: in SL, unless the message names JSON."""
+    value, act = message.content, mail.act
+    if type(mail.content) is Packed and isinstance(value, str):
+        if mail.content.name is not None:
+            return {}  # its class is not loaded here, so it stays JSON
+        value = unpack(mail.content)
+        message = message.replace(language=mail.header and mail.header.language)
+    if isinstance(value, str | bytes):
+        return {"content": value, "language": message.language}
+    try:
+        language = message.language if language_of("", message.language) else None
+    except ContentError:
+        language = None
+    if isinstance(value, Reason) and act in ERRORS:
+        language = language or SL
+        text = write_reply(act, value, language, question=None, question_act="request")
+    elif isinstance(value, Concept):
+        managing = act == "request" and value.__ontology__ == MANAGEMENT.name
+        language = language or ("fipa-sl0" if managing else SL)
+        text = write_content(value, language, act=act, actor=mail.to)
+    elif language and act in _ANSWERS:
+        text = write_reply(act, value, language, question=None, question_act="request")
+    else:
+        language, text = "json", to_json(value).decode()
+    return {"content": text, "language": language}
+
+
+def _by_its_name(message: Message, question: Mail) -> Packed | Raw | None:
+    """An answer whose asker may name no type, as the loaded class that has its wire name."""
+    act, text, language = message.performative, message.content, message.language
+    if act not in ("inform", "propose") or not isinstance(text, str):
+        return None
+    if question.act == "query-if" or not isinstance(question.content, Concept):
+        return None
+    try:
+        plain = read_reply(act, text, language, Any)
+        name = plain.get(TYPE_KEY) if isinstance(plain, dict) else None
+        if not isinstance(name, str):
+            return None
+        near = type(question.content)
+        kind = find_concept(name, message.ontology, near) or find_concept(name, None, near)
+        return pack(read_reply(act, text, language, kind)) if kind else None
+    except ContentError:
+        return None
+
+
+def _stamp(sender: str, written: str) -> tuple[int, int] | None:
+    """A durable sender's place in its stream. No other sender can lay claim to that stream."""
+    found = _STAMP_VALUE.fullmatch(written)
+    if found is None:
+        return None
+    digest = hashlib.blake2b(f"{found[1]} {sender}".encode(errors="replace"), digest_size=7)
+    return int.from_bytes(digest.digest()), int(found[2])
