@@ -101,7 +101,7 @@ class DirectoryFacilitator(Service):
     async def _forward(
         self, question: Mail, action: Search, found: tuple[Entry, ...], others: list[AID]
     ) -> None:
-        router, due = self._port.router, question.header and question.header.reply_by
+        router, due = self._port.router, question.header.reply_by if question.header else None
         try:
             found = await self._forwarder.search(action, found, others, due)
         finally:

@@ -201,7 +201,7 @@ class Border:
         elif act in _ANSWERS:
             if message.in_reply_to is not None and message.in_reply_to.startswith(_CANCELLING):
                 return False  # nobody waits for this
-            if act == "failure" and mail.sender.lower().startswith(f"{AMS}@"):
+            if _is_undelivered(mail):
                 for asked, question in self._open_in(mail):
                     if question.to == mail.to:
                         self._unsubscribe(asked)
@@ -220,6 +220,8 @@ class Border:
             mail.re = asked
             if question.to != mail.sender:
                 mail.sender = AID(question.to, AID.of(mail.sender).addresses)
+        elif "@" in question.to and _is_undelivered(mail):  # its address led to another platform
+            mail.sender = f"{AMS}@{AID(question.to).platform}"
         if mail.act == "propose" or not isinstance(question.content, Action):
             mail.content = _by_its_name(message, question) or mail.content
 
@@ -311,6 +313,10 @@ class _Queue:
     def _end(self) -> None:
         self._timer.cancel()
         self._ended(self._target)
+
+
+def _is_undelivered(mail: Mail) -> bool:
+    return mail.act == "failure" and mail.sender.lower().startswith(f"{AMS}@")
 
 
 def _conversation(mail: Mail) -> tuple[str, str | None]:

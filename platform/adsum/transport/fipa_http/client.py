@@ -31,7 +31,7 @@ _SHUNNED = 10.0
 class User(Protocol):
     """Whoever has a connection at the moment."""
 
-    def answered(self, head: ResponseHead, text: str) -> None:
+    def responded(self, head: ResponseHead, text: str) -> None:
         """The oldest post in flight has its response."""
 
     def proceed(self) -> None:
@@ -99,13 +99,13 @@ class Link(asyncio.Protocol):
             self.user.proceed()
 
     def _respond(self, head: ResponseHead, body: bytes) -> None:
-        if self.user is None or not self._flying:
+        if self.user is None or not self._flying or (head.status == 408 and self.pipelines):
             self.close(None)
             return
         self._flying -= 1
         self.pipelines, self._unframed = head.adsum, head.length is None
         self.clogged |= not head.keep_alive
-        self.user.answered(head, body.decode(errors="replace").strip() if head.adsum else "")
+        self.user.responded(head, body.decode(errors="replace").strip() if head.adsum else "")
         if not head.keep_alive:
             self.close(None)
 
@@ -164,9 +164,10 @@ class Address:
     async def take(self) -> Link:
         """A connection for one user. Raises `OSError`, whose text is the cause."""
         while not self.idle and self._places >= _PER_ADDRESS:
-            self.waiting.append(turn := self._loop.create_future())
-            if (link := await turn) is not None and not link.closed:
-                return link
+            turn: asyncio.Future[Link | None] = self._loop.create_future()
+            self.waiting.append(turn)
+            if (freed := await turn) is not None and not freed.closed:
+                return freed
         if self.idle:
             return self.idle.pop()
         self._places += 1

@@ -86,7 +86,9 @@ class FipaHttp:
         router = self._router
         listener = _listen(*self._where, exposed=self._exposed)
         bound, self.port = listener.getsockname()[:2]
-        host = socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else self._where[0]
+        host = (
+            socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else self._where[0]
+        )
         authority = f"[{host}]:{self.port}" if ":" in host else f"{host}:{self.port}"
         urls = self._given or (_own_url(f"{'https' if self._tls else 'http'}://{authority}/acc"),)
         self.addresses = tuple(url.text for url in urls)

@@ -145,7 +145,7 @@ class Route(Endpoint):
         causes = "; ".join(f"{url.text}: {cause}" for url, cause in self._tried.items())
         return f"cannot deliver to {self.name} ({causes})"
 
-    def answered(self, head: ResponseHead, text: str) -> None:
+    def responded(self, head: ResponseHead, text: str) -> None:
         link, post = self._link, self.box[0]
         assert link is not None
         self._sent -= 1
@@ -194,7 +194,8 @@ class Route(Endpoint):
         if self._seeking is not None:
             self._seeking.cancel()
         if self._link is not None:
-            self._link.user = self._link = None
+            self._link.user = None
+            self._link = None
         posts, self._sent = list(self.box), 0
         self.box.clear()
         for post in posts:

@@ -154,9 +154,14 @@ class Session(asyncio.Protocol):
         if self._active or (self._receipts and not self._clogged):
             self._active = False
             self._timer = self._loop.call_later(IDLE, self._check)
-        else:
+        elif self._clogged:
             self._transport.abort()
+        else:
+            self.close()
 
     def close(self) -> None:
+        """The 408 tells a peer whose post crosses it that the post was not read."""
         self._respond()
+        if not (self._receipts or self._ending or self._transport.is_closing()):
+            self._transport.write(response(408, keep_alive=False))
         self._transport.close()
