@@ -47,6 +47,11 @@ def row(*cells: object) -> None:
     print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
+def header(*names: str) -> None:
+    row(*names)
+    print("|---" + "|--:" * (len(names) - 1) + "|")
+
+
 def inputs(data: Path, scratch: Path) -> list[tuple[Path, float]]:
     tenfold = scratch / "kosarak25k-tenfold.txt"
     tenfold.write_bytes(((data / "kosarak25k.txt").read_bytes().rstrip() + b"\n") * 10)
@@ -55,7 +60,7 @@ def inputs(data: Path, scratch: Path) -> list[tuple[Path, float]]:
 
 
 async def readers(data: Path, scratch: Path) -> None:
-    row("File", "Size", "Read in")
+    header("File", "Size", "Read in")
     for name, read in (
         ("groceries.csv", files.read_baskets),
         ("retail.dat", files.read_baskets),
@@ -73,7 +78,7 @@ async def warm(data: Path, scratch: Path) -> None:
     def function(content: bytes, support: float) -> list[Any]:
         return list(itemsets(files.read_baskets(content), support))
 
-    row("Input", "Itemsets", "Function", "Agent", f"FDM, {SITES} sites")
+    header("Input", "Itemsets", "Function", "Agent", f"FDM, {SITES} sites")
     async with Platform() as platform:
         await platform.spawn(Miner, "miner")
         sites = [await platform.spawn(MiningSite, f"site-{n}") for n in range(SITES)]
@@ -101,8 +106,8 @@ def running_platform(scratch: Path) -> Iterator[str]:
     os.environ["ADSUM_DATA"] = str(scratch / "platform")
     with subprocess.Popen([ADSUM, "up", "--port", "0"], stdout=subprocess.PIPE, text=True) as up:
         try:
-            ready = next(line for line in up.stdout or () if line.startswith("Ready"))
-            yield next(word for word in ready.split() if word.startswith("http")).rstrip(".,;)/")
+            next(line for line in up.stdout or () if line.startswith("Ready"))
+            yield (scratch / "platform" / "address").read_text().strip()
         finally:
             up.terminate()
 
@@ -127,9 +132,11 @@ async def processes(data: Path, scratch: Path) -> None:
 
     tiny = scratch / "tiny.csv"
     tiny.write_text("\n".join(SAMPLE.read_text().splitlines()[:20]))
-    row("20 lines, nothing compiled", await best(first_run))
-    row("import pandas", await best(partial(run, sys.executable, "-c", "import pandas")))
-    row("Input", "HTTP", "adsum ask", "adsum mine")
+    header("Whole process", "Time")
+    row("`adsum mine itemsets` on 20 lines, with nothing compiled", await best(first_run))
+    row("`import pandas`", await best(partial(run, sys.executable, "-c", "import pandas")))
+    print()
+    header("Input", "HTTP", "`adsum ask`", "`adsum mine`")
     with running_platform(scratch) as url:
         for path, support in inputs(data, scratch):
             ask = ("ask", "miner", "mine-itemsets", f"baskets=@{path}", f"min-support={support}")

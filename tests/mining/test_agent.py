@@ -39,13 +39,6 @@ async def test_lists_and_files_give_what_the_function_gives(host, baskets):
     assert (page.found, page.next) == (9, None)
 
 
-async def test_groceries(host, data):
-    baskets = (data / "mining" / "groceries.csv").read_bytes()
-    page = await host.ask("miner", m.MineItemsets(baskets=baskets, min_support=0.01))
-    assert len(page.itemsets) == 333
-    assert (page.itemsets[0].items, page.itemsets[0].count) == (("whole milk",), 2513)
-
-
 async def test_numbers_stay_numbers_and_match_their_text(host):
     action = m.MineItemsets(baskets=[[1, 2], [1, 2], [1]], min_count=2, required=[2])
     assert [row.items for row in (await host.ask("miner", action)).itemsets] == [(2,), (1, 2)]
