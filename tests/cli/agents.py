@@ -57,6 +57,10 @@ class Nap(Action[None]):
     pass
 
 
+class Toil(Action[None]):
+    pass
+
+
 class Naps(Action[int]):
     """Wait until so many naps have begun and so many were cut short."""
 
@@ -133,6 +137,11 @@ class Lab(Agent):
                 lambda: self.begun >= action.begun and self.cancelled >= action.cancelled
             )
         return self.begun
+
+    @on.request(concurrent=4)
+    async def toil(self, action: Toil) -> None:
+        await self.progress(1, 2, "[half] way")
+        await asyncio.sleep(3600)
 
     @on.request(concurrent=4)
     async def quiz(self, action: Quiz) -> str:

@@ -1,12 +1,13 @@
 """One end of a console's link: numbered parcels that outlast the socket that carries them."""
 
 import asyncio
+import contextlib
 import struct
 from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from aiohttp import ClientWebSocketResponse, WSMsgType, web
+from aiohttp import ClientWebSocketResponse, WSCloseCode, WSMsgType, web
 
 from adsum.acl.errors import MAX_SIZE
 from adsum.web.limits import MAX_BODY
@@ -17,15 +18,15 @@ HEARTBEAT = 20.0
 Socket = web.WebSocketResponse | ClientWebSocketResponse
 
 _HEAD = struct.Struct(">BQ")
-_PART, _LAST_PART, _CONFIRM = range(3)
+_PART, _LAST_PART, _CONFIRM, _RESUME = range(4)
 _PART_SIZE = MAX_SIZE // 2
 _WINDOW, _WINDOW_SIZE = 256, 8 * MAX_SIZE
 
 
 class Link:
-    """A parcel is kept until the other end confirms it, and is sent again on each new socket.
+    """A parcel is kept until the other end confirms that it has dealt with it.
 
-    The receiver drops the numbers that it has had, so each parcel arrives once and in order.
+    On each new socket, both ends first say which parcel they had last, and go on from there.
     """
 
     def __init__(self) -> None:
@@ -67,13 +68,16 @@ class Link:
 
     async def run(self, socket: Socket) -> bool:
         """Carry parcels until the socket closes. True if the other end left for good."""
-        writing = asyncio.create_task(self._write(socket))
+        writing = None
         parts: list[bytes] = []
         size = 0
         try:
+            await socket.send_bytes(_HEAD.pack(_RESUME, self._received))
             while (frame := await socket.receive()).type is WSMsgType.BINARY:
                 kind, number = _HEAD.unpack_from(frame.data)
-                if kind == _CONFIRM:
+                if kind == _RESUME:
+                    writing = writing or asyncio.create_task(self._write(socket, number + 1))
+                elif kind == _CONFIRM:
                     while self.unconfirmed and self._first <= number:
                         self.unconfirmed.popleft()
                         self._first += 1
@@ -86,21 +90,27 @@ class Link:
                         self._arrived.append(b"".join(parts))
                         self._received, parts = number, []
                 self._changed.set()
+        except ConnectionError:
+            return False
         except struct.error:
             return True
         finally:
-            writing.cancel()
-        return frame.type is WSMsgType.CLOSE and frame.data == 1000
+            if writing is not None:
+                writing.cancel()
+        return frame.type is WSMsgType.CLOSE and frame.data == WSCloseCode.OK
 
-    async def _write(self, socket: Socket) -> None:
-        number, confirmed = self._first, 0
+    async def _write(self, socket: Socket, number: int) -> None:
+        confirmed = 0
 
         def unsent() -> bool:
             return max(number, self._first) < self._first + len(self.unconfirmed)
 
-        try:
+        def due() -> bool:
+            return unsent() or confirmed < self._handled
+
+        with contextlib.suppress(ConnectionError):  # `run` sees the socket close
             while True:
-                await self.until(lambda: unsent() or confirmed < self._handled)  # noqa: B023
+                await self.until(due)
                 if confirmed < self._handled:
                     confirmed = self._handled
                     await socket.send_bytes(_HEAD.pack(_CONFIRM, confirmed))
@@ -112,5 +122,3 @@ class Link:
                         kind = _PART if end < len(parcel) else _LAST_PART
                         await socket.send_bytes(_HEAD.pack(kind, number) + parcel[start:end])
                     number += 1
-        except ConnectionError:
-            return  # `run` sees the socket close

@@ -1,0 +1,128 @@
+import asyncio
+import io
+import json
+
+import aiohttp
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from adsum import Platform
+from adsum.web import Server
+from adsum.web.limits import MAX_BODY, too_deep
+from tests.cli.agents import Naps, TallyKeeper
+from tests.web.conftest import bearer
+
+
+async def test_the_answer_is_the_results_content(http):
+    response = await http.post("/api/agents/lab/fill", json={"min-share": 0.5, "tags": ["a"]})
+    form = await response.json()
+    assert (response.status, form["@type"], form["min-share"]) == (200, "form", 0.5)
+    assert await (await http.post("/api/agents/tally@adsum/add")).json() == 1
+    assert await (await http.post("/api/agents/tally/at-least", json={"total": 2})).json() is False
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "status", "said"),
+    [
+        ("lab/say", '{"text": ""}', 409, "nothing to say"),
+        ("lab/say", '{"text": 1}', 400, "text"),
+        ("lab/dance", "{}", 400, "accepted"),
+        ("lab/crash", "{}", 502, "KeyError"),
+        ("labb/say", "{}", 404, "did you mean 'lab'"),
+        ("lab/nap?timeout=0.05", "{}", 504, "outcome is unknown"),
+        ("lab/say?timeout=nan", "{}", 400, "timeout"),
+        ("lab/say?act=shout", "{}", 400, "act"),
+        ("lab/say", "text=hi", 400, "JSON object"),
+        ("lab/say", "[]", 400, "JSON object"),
+        ("lab/say", b'{"text": "\xff"}', 400, "JSON object"),
+        ("lab/say", '{"@type": "crash"}', 400, "@type"),
+        pytest.param("lab/say", '{"a":' * 100_000, 400, "nested more than 128", id="deep"),
+    ],
+)
+async def test_each_fault_has_a_status_and_a_cause(http, path, body, status, said):
+    response = await http.post(f"/api/agents/{path}", data=body)
+    assert response.status == status
+    assert said in (await response.json())["text"]
+
+
+async def test_a_subscription_is_a_stream_of_lines(http):
+    response = await http.post("/api/agents/tally/count-to", json={"last": 3})
+    events = [json.loads(line) async for line in response.content]
+    assert [event["content"] for event in events if event["act"] == "inform"] == [1, 2, 3]
+
+
+async def test_hanging_up_cancels_the_request(server, http):
+    asking = asyncio.ensure_future(http.post("/api/agents/lab/nap"))
+    await server.platform.ask("lab", Naps(begun=1))
+    asking.cancel()
+    assert await server.platform.ask("lab", Naps(cancelled=1)) == 1
+
+
+async def test_a_body_over_the_limit_is_refused_unread(server):
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
+    writer.write(
+        f"POST /api/agents/lab/say HTTP/1.1\r\nHost: localhost\r\nContent-Length: {MAX_BODY + 1}"
+        f"\r\nAuthorization: Bearer {server.tokens.operator_token}\r\n\r\n".encode()
+    )
+    assert b" 413 " in await reader.readline()
+    writer.close()
+
+
+async def test_a_large_ask_is_not_kept_for_the_sniffer(server, http):
+    body = io.BytesIO(json.dumps({"text": "x" * 2_000_000}).encode())
+    assert len(await (await http.post("/api/agents/lab/say", data=body)).json()) == 2_000_000
+    assert len(repr(server.platform.node.router.traffic.recent)) < 10_000
+
+
+async def test_a_sniffer_that_falls_behind_is_told_how_far(server, http):
+    sniffer = await http.get("/api/sniff", params={"agent": "void*"})
+    router = server.platform.node.router
+    for number in range(10_007):
+        router.traffic.record(router.new_mail("inform", "void-1", "void-2", number))
+    lines = [json.loads(await sniffer.content.readline()) for _ in range(10_001)]
+    assert [line["content"] for line in lines[:-1]] == list(range(10_000))
+    assert lines[-1] == {"gap": 7}
+
+
+async def test_no_answer_leaves_before_it_is_stored(tmp_path, monkeypatch):
+    async def full_disk():
+        raise OSError("the disk is full")
+
+    async with Platform(data=tmp_path) as platform, aiohttp.ClientSession() as http:
+        await platform.spawn(TallyKeeper, "tally")
+        server = await platform.use(Server(platform))
+        monkeypatch.setattr(platform, "flush", full_disk)
+        headers = bearer(server.tokens.operator_token)
+        response = await http.post(f"{server.url}/api/agents/tally/add", headers=headers)
+        assert response.status == 507
+        assert "the disk is full" in (await response.json())["text"]
+
+
+async def test_an_embedded_server_leaves_no_task_behind():
+    before = asyncio.all_tasks()
+    async with aiohttp.ClientSession() as http:
+        async with Platform() as platform:
+            server = await platform.use(Server(platform))
+            headers = bearer(server.tokens.operator_token)
+            sniffer = await http.get(f"{server.url}/api/sniff", headers=headers)
+            console = await http.ws_connect(f"{server.url}/ws", headers=headers)
+        assert asyncio.all_tasks() == before
+        sniffer.close()
+        await console.close()
+
+
+def depth(value):
+    parts = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(depth, parts), default=0) if isinstance(value, list | dict) else 0
+
+
+TRICKY = st.text('[]{}"\\a')
+VALUES = st.recursive(TRICKY, lambda one: st.lists(one) | st.dictionaries(TRICKY, one))
+
+
+@given(VALUES, st.integers(124, 129))
+def test_nesting_is_counted_exactly(value, levels):
+    for level in range(levels):
+        value = [[], value] if level % 2 else {"[": value}
+    assert too_deep(json.dumps(value).encode()) == (depth(value) > 128)
