@@ -37,9 +37,9 @@ def adsum(*arguments, env, check=True, **options):
 class Running:
     """`adsum up --port 0 ARGUMENTS`, with its data in `folder`. `start` may follow `stop`."""
 
-    def __init__(self, folder, *arguments, env=None, cwd=None):
+    def __init__(self, folder, *arguments, env=None, cwd=None, command="up"):
         self.folder = Path(folder)
-        self.arguments = [str(argument) for argument in arguments]
+        self.arguments = [command, "--port", "0", *map(str, arguments)]
         self.env = environment(folder, **(env or {}))
         self.cwd = cwd
         self.process = None
@@ -53,7 +53,7 @@ class Running:
     def start(self):
         """Returns once the platform has printed `Ready`."""
         self.process = subprocess.Popen(
-            [*ADSUM, "up", "--port", "0", *self.arguments],
+            [*ADSUM, *self.arguments],
             env=self.env,
             cwd=self.cwd,
             stdin=subprocess.DEVNULL,

@@ -21,7 +21,7 @@ def test_send_fills_in_the_message_and_prints_the_reply(adsum):
     assert (status, reply.performative, reply.sender) == (0, "inform", "greeter@adsum")
     assert (reply.language, reply.protocol) == ("fipa-sl", "fipa-request")
     assert "Hello, Ada" in reply.content and reply.conversation_id
-    assert reply.receiver == ("sender@adsum",)
+    assert reply.receiver[0].startswith("sender-")
 
 
 def test_send_keeps_what_was_given(adsum):
@@ -113,7 +113,7 @@ def test_a_dead_letter_can_be_sent_again(adsum):
     assert data(adsum, "ask", "polly", "say", "text=x") == "hoho"
     assert letter not in data(adsum, "dead-letters")
     heard = data(adsum, "sniff", "polly", "--act", "request", "--recent", "2", "--count", "1")
-    assert heard["sender"] == "sender"
+    assert heard["sender"] == letter["mail"]["sender"]
 
 
 def test_the_sniffer_hides_private_fields(adsum):

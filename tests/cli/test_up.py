@@ -141,3 +141,35 @@ def test_entry_points_that_fail_are_only_warnings(tmp_path, monkeypatch, caplog)
     monkeypatch.syspath_prepend(tmp_path)
     assert list(installed("extra.agents")) == ["bench"]
     assert "lost cannot be loaded" in caplog.text and "os:sep is not an Agent" in caplog.text
+
+
+def test_a_leaf_starts_beside_its_hub_until_its_token_is_revoked(tmp_path):
+    with Running(tmp_path, "--no-bundled", AGENTS) as hub:
+        joining = ("--node", "laptop", "--join", hub.url, "--no-bundled")
+        with Running(tmp_path, *joining, GREETER) as leaf:
+            assert leaf.ready == f"Ready: node laptop of {hub.url} with greeter"
+            assert hub.json("ask", "greeter", "greet", "name=Ada")["text"] == "Hello, Ada"
+        token = hub.post("/api/tokens", {"name": "ada"})[1]["token"]
+        as_ada = {"ADSUM_TOKEN": token}
+        stranger = hub.run("up", *joining, env=as_ada, check=False)
+        assert "this token is for the node 'ada'" in stranger.stderr
+        with Running(tmp_path, "--node", "ada", *joining[2:], env=as_ada) as leaf:
+            hub.run("token", "revoke", "ada")
+            leaf.wait_for("no link to the hub")
+            assert not {one["name"]: one["online"] for one in hub.json("nodes")}["ada"]
+
+
+def test_the_demo_starts_each_entry_point_and_stores_no_agent(tmp_path):
+    info = tmp_path / "extra-1.dist-info"
+    info.mkdir()
+    (info / "METADATA").write_text("Name: extra\nVersion: 1\n")
+    (info / "entry_points.txt").write_text("[adsum.demos]\nbad = nowhere:start\nok = show:start\n")
+    (tmp_path / "show.py").write_text(
+        "async def start(platform):\n    await platform.ams.spawn('tally-keeper', 'star')"
+    )
+    env = {"PYTHONPATH": tmp_path, "BROWSER": "true"}
+    with Running(tmp_path / "data", "--no-bundled", AGENTS, env=env, command="demo") as demo:
+        demo.wait_for("the demo bad could not start")
+        demo.wait_for("the demo ok has started")
+        assert demo.ask("star", "add") == 1
+    assert not list((tmp_path / "data").glob("*.db"))

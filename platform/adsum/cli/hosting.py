@@ -11,10 +11,14 @@ import sys
 import threading
 import webbrowser
 from collections.abc import Callable
+from dataclasses import dataclass
 from importlib.metadata import entry_points
+from typing import Any
 
+from adsum.agent import Agent
 from adsum.cli.display import safe
 from adsum.cli.loading import Kinds, agents_in, installed, needs_settings
+from adsum.cli.remote import find_token
 from adsum.cli.up import Options
 from adsum.runtime import Platform
 from adsum.storage.folder import locked
@@ -29,17 +33,37 @@ class _SafeFormatter(logging.Formatter):
         return safe(super().format(record))
 
 
+@dataclass
+class _Agents:
+    started: Kinds
+    available: list[type[Agent[Any]]]
+
+    async def launch(self, platform: Platform) -> list[str]:
+        for kind in self.available:
+            platform.node.install(kind)
+        ready = {name: kind for name, kind in self.started.items() if not needs_settings(kind)}
+        for name in self.started.keys() - ready.keys():
+            log.info("%s needs settings: start one with `adsum spawn %s KEY=VALUE`", name, name)
+        await platform.launch(ready)
+        return list(ready)
+
+
 def run(options: Options, *, demo: bool = False) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_SafeFormatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
-    kinds = (installed("adsum.agents") if options.bundled else {}) | agents_in(options.files or ())
+    bundled = installed("adsum.agents") if options.bundled else {}
+    own = agents_in(options.files or ())
+    agents = _Agents(
+        started=own if options.join else bundled | own,
+        available=[*installed("adsum.classes").values(), *bundled.values(), *own.values()],
+    )
     with (
         asyncio.Runner(loop_factory=_loop_factory()) as runner,
         contextlib.suppress(asyncio.CancelledError),
     ):
-        runner.run(_serve(options, kinds, demo))
+        runner.run(_join(options, agents) if options.join else _serve(options, agents, demo))
 
 
 def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop]:
@@ -68,7 +92,20 @@ def _stop_on_signals() -> None:
         signal.signal(number, stop)
 
 
-async def _serve(options: Options, kinds: Kinds, demo: bool) -> None:
+async def _join(options: Options, agents: _Agents) -> None:
+    _stop_on_signals()
+    if options.node is None:
+        raise ValueError("a leaf needs a name of its own: give it with --node")
+    folder = data_folder(options.node)
+    async with Platform(
+        node=options.node, join=options.join, token=find_token(), data=folder
+    ) as leaf:
+        names = ", ".join(await agents.launch(leaf)) or "no agents yet"
+        print(f"Ready: node {options.node} of {options.join} with {names}", flush=True)
+        await asyncio.Event().wait()
+
+
+async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
     _stop_on_signals()
     folder = data_folder()
     async with contextlib.AsyncExitStack() as stack:
@@ -87,7 +124,7 @@ async def _serve(options: Options, kinds: Kinds, demo: bool) -> None:
             behind_proxy=options.behind_proxy,
             names=options.allow_host or (),
         )
-        names = ", ".join(["ams", "df", *await _launch(platform, kinds)])
+        names = ", ".join(["ams", "df", *await agents.launch(platform)])
         await platform.use(server)
         lines = [f"Ready: {options.name} at {server.url} with {names}"]
         lines += [f"Dashboard: {server.link}"] if server.link else []
@@ -107,17 +144,6 @@ async def _start_demos(platform: Platform) -> None:
             log.warning("the demo %s could not start: %s", point.name, error)
         else:
             log.info("the demo %s has started", point.name)
-
-
-async def _launch(platform: Platform, kinds: Kinds) -> list[str]:
-    ready = {name: kind for name, kind in kinds.items() if not needs_settings(kind)}
-    for name in kinds.keys() - ready.keys():
-        log.info("%s needs settings: start one with `adsum spawn %s KEY=VALUE`", name, name)
-    others = [kind for name, kind in kinds.items() if name not in ready]
-    for kind in (*installed("adsum.classes").values(), *others):
-        platform.node.install(kind)
-    await platform.launch(ready)
-    return list(ready)
 
 
 def _next_steps() -> str:

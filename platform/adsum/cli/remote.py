@@ -49,7 +49,7 @@ def find_token() -> str:
     path = data_folder() / TOKEN
     token = os.environ.get("ADSUM_TOKEN", "").strip()
     if not token and not path.exists():
-        raise OSError(f"there is no token: set ADSUM_TOKEN, or ADSUM_DATA to a folder with {path}")
+        raise OSError(f"there is no token: ADSUM_TOKEN is not set, and {path} does not exist")
     token = token or path.read_text().strip()
     if not (token.isascii() and token.isprintable()):
         raise ValueError("the token has characters that no token has; check ADSUM_TOKEN")

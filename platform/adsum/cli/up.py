@@ -28,6 +28,7 @@ class Options:
     ] = None
     name: Annotated[str, _option("name", "PLATFORM", "The platform's name.")] = "adsum"
     node: Annotated[str | None, _option("node", "NAME", "This node's name.")] = None
+    join: Annotated[str | None, _option("join", "URL", "Be a leaf of that platform.")] = None
     port: Annotated[int, _option("port", "N", "0 takes a free one.", min=0, max=65535)] = PORT
     host: Annotated[str, _option("host", "ADDRESS", "Where to listen.")] = "127.0.0.1"
     tls_cert: Annotated[Path | None, _option("tls-cert", "PEM", "Serve HTTPS with this.")] = None

@@ -134,7 +134,8 @@ class Consoles:
         live = [one for one in self._sessions if one.holder == holder and not one.ended.is_set()]
         session = next((one for one in live if one.key == key), None)
         if session is None:
-            name = self._seats.name_for(holder, request.query.get("name"), stem="console")
+            free = self._platform.node.free_name("console")
+            name = self._seats.name_for(holder, request.query.get("name"), free)
             await self._end(
                 [
                     one

@@ -31,14 +31,13 @@ class Seats:
         self._seats: dict[str, _Seat] = {}
         self._attaching = asyncio.Lock()
 
-    def name_for(self, holder: Holder, wanted: str | None = None, stem: str | None = None) -> str:
-        """A participant's own name; for an operator `wanted`, or a free name like `stem`."""
-        node = self._platform.node
-        if not holder.operator:
-            if wanted not in (None, holder.name):
-                raise Denied(403, "unauthorised", f"this token can speak only as {holder.name}")
-            return holder.name
-        return wanted or (node.free_name(stem) if stem else f"{holder.name}:{node.name}")
+    def name_for(self, holder: Holder, wanted: str | None = None, usual: str | None = None) -> str:
+        """A participant's own name. For an operator `wanted`, `usual`, or one for this node."""
+        if holder.operator:
+            return wanted or usual or f"{holder.name}:{self._platform.node.name}"
+        if wanted not in (None, holder.name):
+            raise Denied(403, "unauthorised", f"this token can speak only as {holder.name}")
+        return holder.name
 
     @asynccontextmanager
     async def take(

@@ -1,6 +1,7 @@
 """`POST /api/send`: one raw ACL message, and the replies to it."""
 
 import asyncio
+import secrets
 from collections.abc import AsyncGenerator
 from datetime import UTC, datetime
 
@@ -38,7 +39,9 @@ class Sending:
             left = (message.reply_by - datetime.now(UTC)).total_seconds()
             timeout = max(min(timeout, left), _QUIET)
         holder = holder_of(request)
-        name = self._seats.name_for(holder, request.query.get("name"), stem="sender")
+        # A new name each time, so that no late reply reaches the next sender.
+        fresh = f"sender-{secrets.token_hex(3)}:{self._platform.node.name}"
+        name = self._seats.name_for(holder, request.query.get("name"), fresh)
         async with self._seats.take(holder, name, reading=True) as client:
             desk = Desk(self._platform, client)
             try:

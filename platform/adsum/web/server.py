@@ -12,11 +12,12 @@ from typing import Self
 from aiohttp import web
 
 from adsum.runtime import Platform
+from adsum.transport import websocket as leaves
 from adsum.web.access import token_routes
 from adsum.web.asks import Asks
 from adsum.web.consoles import Consoles
 from adsum.web.folder import ADDRESS, CERTIFICATE, write_private
-from adsum.web.guard import Denied, Guard, public
+from adsum.web.guard import Denied, Guard, holder_of, public
 from adsum.web.seats import Seats
 from adsum.web.sending import Sending
 from adsum.web.sniffing import Sniffing
@@ -51,6 +52,7 @@ class Server:
         self._certificate = None if certificate is None else Path(certificate)
         self._tls = _tls(self._certificate, key)
         self.tokens = Tokens(self._folder)
+        platform.reserved = self.tokens.has
         self._socket = _listen(host, port, exposed=behind_proxy or self._tls is not None)
         address, self.port = self._socket.getsockname()[:2]
         everywhere = ipaddress.ip_address(address).is_unspecified
@@ -80,7 +82,23 @@ class Server:
     async def _attach(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get("Upgrade", "").lower() != "websocket":
             raise Denied(400, "not-a-websocket", "/ws takes only a WebSocket")
-        return await self._consoles.serve(request)
+        asked = request.headers.get("Sec-WebSocket-Protocol", "").replace(",", " ").split()
+        if leaves.SUBPROTOCOL not in asked:
+            return await self._consoles.serve(request)
+        try:
+            hub = self.platform.hub
+        except ValueError as error:
+            raise Denied(409, "not-a-hub", str(error)) from None
+        link = web.WebSocketResponse(
+            protocols=(leaves.SUBPROTOCOL,),
+            heartbeat=leaves.HEARTBEAT,
+            max_msg_size=leaves.MAX_CHUNK,
+            compress=False,
+        )
+        await link.prepare(request)
+        holder = holder_of(request)
+        await hub.serve(link, only=None if holder.operator else holder.name)
+        return link
 
     async def __aenter__(self) -> Self:
         self._runner = web.AppRunner(

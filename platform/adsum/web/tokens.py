@@ -76,11 +76,14 @@ class Tokens:
     def holders(self) -> list[Holder]:
         return [*self._own.values(), *self._issued.values()]
 
+    def has(self, name: str) -> bool:
+        return any(holder.name == name for holder in self.holders())
+
     def issue(self, name: str, *, operator: bool = False) -> str:
         """A new token, which cannot be shown again."""
         if not _NAME.fullmatch(name):
             raise ValueError(f"{name!r} cannot hold a token: use up to 64 letters, digits and _.-")
-        if any(holder.name == name for holder in self.holders()):
+        if self.has(name):
             raise ValueError(f"{name} already has a token; revoke it first")
         token = _new_token()
         holder = Holder(name, operator, datetime.now(UTC).replace(microsecond=0))
