@@ -23,6 +23,7 @@ A loop in plain Python that must stay on the calling thread uses a `Ticker` inst
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -154,10 +155,12 @@ def execute(search: Callable[[Run], T], *, size: int, progress: Progress | None 
     """Run `search` on another thread while this one reports progress and watches for Ctrl+C.
 
     A search of a small input (`size`, in item occurrences or the like) runs uncompiled. If that
-    turns out slow it is stopped and called again compiled, so it must not change its inputs.
+    turns out slow it is stopped and called again compiled, so it must not change its inputs. Once
+    Numba is loaded, small means a tenth as much.
     """
     identity = getattr(search, "__code__", None)
-    run = Run(compiled=size > SMALL or identity in _warm)
+    loaded = "adsum_miners.jit_backend" in sys.modules
+    run = Run(compiled=size > (SMALL // 10 if loaded else SMALL) or identity in _warm)
     if progress:
         progress(0, None)
     deadline = time.monotonic() + PATIENCE

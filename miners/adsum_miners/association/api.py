@@ -69,13 +69,13 @@ def rules(
         demands = Demands(confidence, float(min_lift), 1, longest, found.total, limit)
         result = execute(
             lambda run: Splitter(run, found, demands, measure, wanted).rules(),
-            size=len(found),
+            size=max(len(found), found.origin.size if isinstance(found.origin, Baskets) else 0),
             progress=progress,
         )
         return result[:wanted] if wanted else result
 
     if isinstance(baskets, Itemsets):
-        if any(value != rules.__kwdefaults__[name] for name, value in choice.items()):
+        if any(value and value != rules.__kwdefaults__[name] for name, value in choice.items()):
             raise ValueError(
                 f"the itemsets are already mined: give {', '.join(choice)} to itemsets"
             )

@@ -1,4 +1,4 @@
-"""The kernel that splits itemsets into rules."""
+"""The kernels that split itemsets into rules."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,8 @@ import numpy as np
 from adsum_miners.association.subsets import Counts, expect, look_up
 from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.running import stopped
+
+Tree = tuple[Array, Array, Array]  # the parents, codes and nodes of an `ItemTree`
 
 UNKNOWN_SUBSET = -1
 _LEFT, _RIGHT = 0, 1
@@ -30,26 +32,47 @@ class Output(NamedTuple):
 
 
 @lean_kernel
-def _floods(table: Counts, demands: Demands, items: Array, sides: Array, count: int) -> bool:
-    """Whether one item implies so many others that their subsets alone are too many rules."""
-    if (
-        demands.min_lift > 0
-        or 2.0 ** min(len(items) - 1, demands.max_consequent, 64) <= demands.limit
-    ):
-        return False
-    for position in range(len(items)):
-        sides[position] = _RIGHT
-        alone = look_up(table, table.keys[items[position]], items, sides, _RIGHT)
-        sides[position] = _LEFT
-        if alone and count / alone >= demands.min_confidence:
-            return True
-    return False
+def _unpack(tree: Tree, row: int, table: Counts, scratch: Array) -> tuple[int, int]:
+    """Put an itemset in `scratch`, all on the left. Gives its length and its fingerprint."""
+    parents, codes, nodes = tree
+    node, length, whole = nodes[row], 0, 0
+    while node >= 0:
+        code = scratch[0, length] = codes[np.uint64(node)]
+        scratch[1, length] = _LEFT
+        whole ^= table.keys[np.uint64(code)]
+        node = parents[np.uint64(node)]
+        length += 1
+    return length, whole
+
+
+@lean_kernel
+def surely_too_many(
+    control: Array, tree: Tree, counts: Array, table: Counts, demands: Demands, scratch: Array
+) -> bool:
+    """Whether a quick lower bound on the number of rules passes the limit, lift aside.
+
+    If a few items of an itemset imply all the others, each subset of those is a consequent.
+    """
+    bound = 0
+    for row in range(len(counts)):
+        length, _ = _unpack(tree, row, table, scratch)
+        items, sides, chosen = scratch[0, :length], scratch[1], 0
+        for others in range(length - 1, 0, -1):
+            sides[others] = _RIGHT
+            chosen ^= table.keys[items[others]]
+            holders = look_up(table, chosen, items, sides, _RIGHT)
+            if holders and counts[row] / holders >= demands.min_confidence:
+                bound += (1 << min(others, demands.max_consequent, 40)) - 1
+                break
+        if bound > demands.limit or stopped(control):
+            break
+    return bound > demands.limit
 
 
 @lean_kernel
 def split(
     control: Array,
-    tree: tuple[Array, Array, Array],
+    tree: Tree,
     counts: Array,
     table: Counts,
     demands: Demands,
@@ -60,20 +83,13 @@ def split(
     Moving an item to the consequent never raises confidence. So a consequent grows, depth first,
     only while its rule holds, and only by items that passed as consequents on their own.
     """
-    parents, codes, nodes = tree
     rules, consequents, scratch = output
     sides, movable, stack = scratch[1], scratch[2], scratch[3]
     size = written = 0
-    for row in range(len(nodes)):
+    for row in range(len(counts)):
         if counts[row] < demands.min_count:
             continue
-        node, length, whole = nodes[row], 0, 0
-        while node >= 0:
-            code = scratch[0, length] = codes[np.uint64(node)]
-            whole ^= table.keys[np.uint64(code)]
-            sides[length] = _LEFT
-            node = parents[np.uint64(node)]
-            length += 1
+        length, whole = _unpack(tree, row, table, scratch)
         items, count = scratch[0, :length], counts[row]
         longest = min(demands.max_consequent, length - 1)
 
@@ -88,9 +104,6 @@ def split(
                 return UNKNOWN_SUBSET, 0
             movable[choices] = position
             choices += int(count / left >= demands.min_confidence)
-
-        if length > 24 and _floods(table, demands, items, sides, count):
-            return demands.limit + 1, written
 
         depth = choice = moved = 0
         while choice < choices or depth:

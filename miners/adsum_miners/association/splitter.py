@@ -2,7 +2,13 @@
 
 import numpy as np
 
-from adsum_miners.association.generation import UNKNOWN_SUBSET, Demands, Output, split
+from adsum_miners.association.generation import (
+    UNKNOWN_SUBSET,
+    Demands,
+    Output,
+    split,
+    surely_too_many,
+)
 from adsum_miners.association.result import Antecedents, Rule, Rules
 from adsum_miners.association.subsets import subset_counts
 from adsum_miners.columns import ItemLists, offsets_of
@@ -12,10 +18,8 @@ from adsum_miners.memory import too_large
 from adsum_miners.running import Run, claim
 
 _CHUNK, _TOP_CHUNK = 4096, 256  # itemsets that a thread takes at a time
-_UNCOUNTED = (
-    1 << 22
-)  # once there are more rules than this, the rest are counted before they are kept
-_ADVICE = "raise the support or the confidence, or set max_length, max_consequent or top"
+_UNCOUNTED = 1 << 22  # more rules than this are counted before they are kept
+_ADVICE = "raise the support or the confidence, or set max_length or max_consequent"
 
 _Part = tuple[Array, Array]  # rows of `Output.rules`, and their consequents
 
@@ -51,17 +55,27 @@ class Splitter:
         run.total = (run.total or 0) + len(found)
 
     def rules(self) -> Rules:
+        if self._floods():
+            raise too_large(self.demands.limit, "rules", _ADVICE)
         threads = self.run.threads if len(self.nodes) > self.chunk else 1
-        kept = self.run.parallel(
-            lambda: self._collect(min(_UNCOUNTED, self.demands.limit)), threads
-        )
-        if not self.top and sum(self._sizes) > min(_UNCOUNTED, self.demands.limit):
+        enough = min(_UNCOUNTED, self.demands.limit)
+        kept = self.run.parallel(lambda: self._collect(enough), threads)
+        if sum(self._sizes) > enough:
             self._sizes.clear()
             self.run.parallel(self._count, threads)
             self._sizes.clear()
             self.run.total = (self.run.total or 0) + len(self.nodes)
             kept = self.run.parallel(lambda: self._collect(self.demands.limit), threads)
         return self._rules(self._joined([part for parts in kept for part in parts]))
+
+    def _floods(self) -> bool:
+        """Whether many itemsets, or a few long ones, are sure to give too many rules."""
+        many = len(self.nodes) > 1 << 16 and not self.top
+        if self.demands.min_lift or not (many or len(self.table.covers)):
+            return False
+        tree, scratch = (self.tree.parents, self.tree.codes, self.nodes), self._output(0, 0).scratch
+        check = self.run.kernel(surely_too_many)
+        return check(self.run.control, tree, self.counts, self.table, self.demands, scratch)
 
     def _output(self, rules: int, items: int) -> Output:
         scratch = np.empty((4, len(self.tree.labels) + 1), np.int64)

@@ -8,13 +8,12 @@ from adsum_miners.baskets import Baskets
 from adsum_miners.classics.apriori import apriori, apriori_hybrid, apriori_tid
 from adsum_miners.classics.dhp import dhp
 from adsum_miners.classics.dic import dic
-from adsum_miners.classics.levels import Levels, in_label_order
+from adsum_miners.classics.levels import Levels, in_label_order, refuse_flood
 from adsum_miners.columns import ItemTree
 from adsum_miners.frequent.constraints import Problem
-from adsum_miners.frequent.engine import ADVICE, ROW_BYTES, Found, fatal_length
+from adsum_miners.frequent.engine import Found
 from adsum_miners.frequent.layout import count_items
 from adsum_miners.frequent.passes import Pass
-from adsum_miners.memory import row_limit, too_large
 from adsum_miners.running import Run
 
 
@@ -22,25 +21,6 @@ class Options(NamedTuple):
     scan_reduction: bool | None
     buckets: int | None
     block: int | None
-
-
-def _floods(baskets: Baskets, least: int, max_length: int, limit: int) -> bool:
-    """Whether a frequent itemset, grown greedily, has over `limit` subsets up to `max_length`.
-
-    A level-wise search would fill the memory before it came to that itemset.
-    """
-    fatal = fatal_length(1, max_length, limit)
-    for length in range(fatal):
-        long = np.flatnonzero(np.diff(baskets.offsets) >= fatal - length)
-        if len(long) < least:
-            return False
-        baskets = baskets.take(long)
-        counts = baskets.item_counts()
-        if (counts >= least).sum() < fatal - length:
-            return False
-        chosen = baskets.codes == counts.argmax()
-        baskets = baskets.keep(~chosen).take(baskets.owners()[chosen])
-    return True
 
 
 def mine(
@@ -51,9 +31,7 @@ def mine(
     baskets, codes = in_label_order(problem.baskets, item_counts)
     # Whether an itemset is closed or maximal shows only in the next level.
     levels = Levels(baskets, least, problem.max_length + (kind != "all"))
-    limit = row_limit(ROW_BYTES)
-    if _floods(baskets, least, levels.max_length, limit):
-        raise too_large(limit, "itemsets", f"{ADVICE}, with the algorithm auto")
+    refuse_flood(baskets, least, levels.max_length)
     _run(run, baskets, levels, algorithm, options)
     tree, counts, wanted = levels.tree(run, kind)
 

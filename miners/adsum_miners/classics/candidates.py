@@ -19,8 +19,8 @@ class Candidates(NamedTuple):
     rows: Array
     subsets: Array
 
-    def take(self, kept: Array) -> "Candidates":
-        return Candidates(self.rows[kept], self.subsets[kept])
+    def take(self, rows: Array) -> "Candidates":
+        return Candidates(self.rows.take(rows, axis=0), self.subsets.take(rows, axis=0))
 
 
 @lean_kernel
@@ -123,7 +123,7 @@ def generate(
         rows, subsets = np.empty((2, reach[last] - reach[first], length), np.int32)
         size = run.kernel(_join)(level, first, ends[first:last], marks, rows, subsets)
         part = Candidates(rows[:size], subsets[:size])
-        parts.append(part.take(keep(part.rows) if keep else np.arange(size)))
+        parts.append(part.take(np.flatnonzero(keep(part.rows)) if keep else np.arange(size)))
         if (found := found + len(parts[-1].rows)) > limit:
             raise too_many_candidates(length)
         run.check()

@@ -9,15 +9,13 @@ import numpy as np
 from adsum_miners.baskets import Baskets
 from adsum_miners.classics.candidates import find_subsets, generate, row_order
 from adsum_miners.classics.counting import count
-from adsum_miners.classics.levels import Levels, singles
+from adsum_miners.classics.levels import Levels, refuse_flood, singles
 from adsum_miners.columns import label_order
 from adsum_miners.frequent.constraints import Constraints
 from adsum_miners.frequent.result import Itemsets
 from adsum_miners.jit import Array
 from adsum_miners.running import Progress, Run, execute
 from adsum_miners.thresholds import least_count, whole
-
-_BLOCKS = 4  # blocks in a scan, unless their size is given
 
 
 class States(NamedTuple):
@@ -46,8 +44,8 @@ class _Counters(NamedTuple):
         size = len(rows)
         return cls(rows, np.zeros(size, np.int64), np.full(size, unread), np.zeros(size, bool))
 
-    def take(self, kept: Array) -> "_Counters":
-        return _Counters(*(column[kept] for column in self))
+    def take(self, rows: Array) -> "_Counters":
+        return _Counters(*(column.take(rows, axis=0) for column in self))
 
     def merge(self, other: "_Counters") -> "_Counters":
         both = _Counters(*map(np.concatenate, zip(self, other, strict=True)))
@@ -76,7 +74,8 @@ def _absorb(
     that starts on the way needs every block, and so goes back over the ones that it missed.
     """
     order = np.random.default_rng(seed).permutation(len(baskets))
-    size = block or len(baskets) // _BLOCKS + 1
+    # Each block costs a round of candidate generation, so by default a scan has two to four.
+    size = block or len(baskets) // min(4, 2 + len(baskets) // 30_000) + 1
     added = [baskets.take(order[at : at + size]) for at in range(0, len(baskets), size)]
     blocks = [*added, *(Baskets(b.offsets, b.codes, baskets.labels) for b in old.blocks)]
     total = max(1, sum(map(len, blocks)))
@@ -93,7 +92,9 @@ def _absorb(
         dashed = [np.flatnonzero(level.unread) for level in counters]
         if not any(map(len, dashed)):
             break
-        candidates = [level.rows[rows] for level, rows in zip(counters, dashed, strict=True)]
+        candidates = [
+            level.rows.take(rows, axis=0) for level, rows in zip(counters, dashed, strict=True)
+        ]
         read += len(part)
         for index, counts in enumerate(count(run, part, candidates)):
             counters[index].counts[dashed[index]] += counts
@@ -113,8 +114,11 @@ def _absorb(
         history.append(_states(counters, read))
 
     for index, level in enumerate(counters):
-        if index:  # a higher threshold may have turned a subset's box back into a circle
-            level = level.take(find_subsets(run, levels.rows[-1], level.rows).min(axis=1) >= 0)
+        if (
+            index and old.blocks
+        ):  # a higher threshold may have turned a subset's box back into a circle
+            subsets = find_subsets(run, levels.rows[-1], level.rows)
+            level = level.take(np.flatnonzero(subsets.min(axis=1) >= 0))
         boxes = level.counts >= levels.least
         note = f"solid boxes {boxes.sum():,}, solid circles {(~boxes).sum():,}; blocks of {size:,}"
         levels.add(level.rows, level.counts, finished.get(index, 0) / total, note)
@@ -174,6 +178,7 @@ class DynamicCounter:
         least = least_count(total, *self._threshold)
 
         def search(run: Run) -> tuple[_Lattice, Itemsets]:
+            refuse_flood(data, least, self._max_length)
             ordered = data.sorted()
             levels = Levels(ordered, least, self._max_length)
             lattice = _absorb(run, self._lattice, ordered, levels, self._block, self._seed)

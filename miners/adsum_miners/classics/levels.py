@@ -5,9 +5,11 @@ import numpy as np
 from adsum_miners.baskets import Baskets
 from adsum_miners.classics.candidates import find_subsets
 from adsum_miners.columns import ItemTree, label_order
+from adsum_miners.frequent.engine import ADVICE, ROW_BYTES, fatal_length
 from adsum_miners.frequent.layout import count_items
 from adsum_miners.frequent.passes import Pass
 from adsum_miners.jit import Array, lean_kernel
+from adsum_miners.memory import row_limit, too_large
 from adsum_miners.running import Run
 
 
@@ -42,6 +44,25 @@ def narrow(run: Run, baskets: Baskets, numbers: Array) -> Baskets:
     starts, kept = np.zeros_like(baskets.offsets), np.empty_like(baskets.codes)
     size = run.kernel(_narrow)(baskets.offsets, baskets.codes, numbers, starts, kept)
     return Baskets(starts[: size + 1], kept[: starts[size]], baskets.labels)
+
+
+def refuse_flood(baskets: Baskets, least: int, max_length: int) -> None:
+    """Refuse at once if one frequent itemset, grown greedily, has more subsets than would fit.
+
+    A level-wise search would fill the memory before it came to that itemset.
+    """
+    limit = row_limit(ROW_BYTES)
+    for missing in range(fatal_length(1, max_length, limit), 0, -1):
+        long = np.flatnonzero(np.diff(baskets.offsets) >= missing)
+        if len(long) < least:
+            return
+        baskets = baskets.take(long)
+        counts = baskets.item_counts()
+        if (counts >= least).sum() < missing:
+            return
+        chosen = baskets.codes == counts.argmax()
+        baskets = baskets.keep(~chosen).take(baskets.owners()[chosen])
+    raise too_large(limit, "itemsets", f"{ADVICE}, which the algorithm auto finds directly")
 
 
 def singles(items: int) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from adsum_miners.baskets import Baskets
 from adsum_miners.classics.candidates import generate
-from adsum_miners.classics.levels import Levels, singles
+from adsum_miners.classics.levels import Levels, refuse_flood, singles
 from adsum_miners.columns import label_order
 from adsum_miners.frequent.constraints import Constraints
 from adsum_miners.frequent.result import Itemsets
@@ -101,13 +101,13 @@ def fault_tolerant(
         return counts
 
     def search(run: Run) -> Itemsets:
+        refuse_flood(data, max(least, item_least), lengths.max_length)
         codes = label_order(data.labels)
         common = data.recode(codes[data.item_counts()[codes] >= item_least])
         covers, levels = common.covers(), Levels(common, least, lengths.max_length)
         candidates = singles(len(common.labels))
         while True:
-            scans = max(1, candidates.shape[1] - faults + (faults > 0))
-            levels.add(candidates, count(run, covers, candidates), scans)
+            levels.add(candidates, count(run, covers, candidates), 2, "counted in bit sets")
             if not levels.may_grow() or not len(candidates := generate(run, levels.rows[-1]).rows):
                 break
         items, counts, _ = levels.tree(run)

@@ -81,6 +81,20 @@ def test_one_long_basket_is_refused_with_advice(options):
         itemsets([range(40)], min_count=1, **options)
 
 
+@pytest.mark.parametrize(
+    "mine",
+    [
+        lambda baskets: fault_tolerant(baskets, 1),
+        lambda baskets: DynamicCounter(1).update(baskets),
+        lambda baskets: rules(baskets, 1),
+        lambda baskets: rules(baskets, 1, kind="closed"),
+    ],
+)
+def test_the_other_miners_refuse_one_long_basket_too(mine):
+    with pytest.raises(ResultTooLarge):
+        mine([range(40)])
+
+
 def test_rules_when_only_maximal_itemsets_were_asked_for():
     baskets = [["a", "b"], ["a", "b"], ["a"]]
     for result in (

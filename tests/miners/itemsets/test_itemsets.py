@@ -1,12 +1,14 @@
 """Every itemset algorithm against brute force, with and without constraints."""
 
 from fractions import Fraction
+from itertools import combinations
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from adsum_miners import Limit, itemsets
+from adsum_miners.frequent import workspace
 from adsum_miners.frequent.api import ALGORITHMS, KINDS
 from tests.miners.itemsets.oracles import (
     as_dict,
@@ -154,3 +156,23 @@ def test_constraints_prune_a_search_that_could_never_finish():
 def test_bad_arguments(arguments, message):
     with pytest.raises(ValueError, match=message):
         itemsets([["a", "b"]], min_count=1, **arguments)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_search_goes_on_where_its_arrays_had_to_grow(monkeypatch, kind):
+    allocate, enlarge, grown = workspace.allocate, workspace.enlarge, set()
+
+    def cramped(layout, query):
+        space = allocate(layout, query)
+        items = len(layout.codes)
+        return space._replace(
+            bits=space.bits[: 4 * items], entries=space.entries[:items], steps=space.steps[:items]
+        )
+
+    monkeypatch.setattr(workspace, "allocate", cramped)
+    monkeypatch.setattr(
+        workspace, "enlarge", lambda space, name: grown.add(name) or enlarge(space, name)
+    )
+    baskets = [set(range(9)) - set(gap) for gap in combinations(range(9), 3)]
+    assert as_dict(itemsets(baskets, min_count=2, kind=kind)) == brute_itemsets(baskets, 2, kind)
+    assert grown == {"bits", "entries", "steps"}

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adsum_miners import Itemsets, ResultTooLarge, itemsets, rules
+from adsum_miners.association import splitter
 from adsum_miners.association.result import MEASURES
 from adsum_miners.frequent.api import KINDS
 from tests.miners.itemsets.oracles import (
@@ -66,11 +67,12 @@ def test_top_without_a_threshold_gives_the_most_frequent_rules(baskets, top, con
 
 
 def test_top_of_more_rules_than_are_kept_at_once(run_mode):
-    length = 6 if run_mode == "plain" else 13
+    length = 8 if run_mode == "plain" else 11
     baskets = [range(start, length) for start in range(length)]
-    everything = rules(baskets, min_count=1, min_confidence=0.2, by="lift")
-    best = rules(baskets, min_count=1, min_confidence=0.2, by="lift", top=30)
-    assert list(best) == list(everything[:30])
+    everything = rules(baskets, min_count=1, min_confidence=0.1)
+    for measure in MEASURES:
+        best = rules(baskets, min_count=1, min_confidence=0.1, by=measure, top=30)
+        assert list(best) == list(everything.ranked_by(measure)[:30])
 
 
 @given(short_baskets, st.sets(st.integers(0, 6)), st.sampled_from(MEASURES))
@@ -123,3 +125,9 @@ def test_mlxtend_columns():
         "leverage": 0.125,
         "conviction": math.inf,
     }
+
+
+def test_many_rules_are_counted_first_and_then_kept(monkeypatch):
+    expected = list(rules(TEXTBOOK, min_count=1))
+    monkeypatch.setattr(splitter, "_UNCOUNTED", 3)
+    assert list(rules(TEXTBOOK, min_count=1)) == expected
