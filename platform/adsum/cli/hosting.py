@@ -94,8 +94,7 @@ def _stop_on_signals() -> None:
 
 async def _join(options: Options, agents: _Agents) -> None:
     _stop_on_signals()
-    if options.node is None:
-        raise ValueError("a leaf needs a name of its own: give it with --node")
+    assert options.node is not None
     folder = data_folder(options.node)
     async with Platform(
         node=options.node, join=options.join, token=find_token(), data=folder
@@ -124,9 +123,10 @@ async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
             behind_proxy=options.behind_proxy,
             names=options.allow_host or (),
         )
+        gateways = await _open_gateways(platform, options)  # before stored mail is sent again
         names = ", ".join(["ams", "df", *await agents.launch(platform)])
         await platform.use(server)
-        lines = [f"Ready: {options.name} at {server.url} with {names}"]
+        lines = [f"Ready: {options.name} at {', '.join([server.url, *gateways])} with {names}"]
         lines += [f"Dashboard: {server.link}"] if server.link else []
         print(*lines, _next_steps(), sep="\n", flush=True)
         if demo:
@@ -134,6 +134,28 @@ async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
             if server.link:
                 threading.Thread(target=webbrowser.open, args=[server.link], daemon=True).start()
         await asyncio.Event().wait()
+
+
+async def _open_gateways(platform: Platform, options: Options) -> list[str]:
+    """Start those that are asked for, and say where each is."""
+    opened = []
+    if options.fipa_http is not None:
+        from adsum.transport.fipa_http import FipaHttp
+
+        fipa = FipaHttp(
+            platform,
+            options.fipa_http,
+            host=options.host,
+            peers=options.fipa_peer or (),
+            federate=options.federate or (),
+            addresses=options.fipa_address or (),
+            certificate=options.tls_cert,
+            key=options.tls_key,
+            ca=options.fipa_ca,
+            behind_proxy=options.behind_proxy,
+        )
+        opened.append(f"FIPA at {(await platform.use(fipa)).url}")
+    return opened
 
 
 async def _start_demos(platform: Platform) -> None:

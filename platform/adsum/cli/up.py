@@ -1,13 +1,21 @@
 """`adsum up`: its options."""
 
 import inspect
-from dataclasses import dataclass
+import sys
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 PORT = 8470
+
+_FOR_A_LEAF = ("files", "name", "node", "join", "port", "bundled", "log_json")
+_NEEDS = {
+    "join": "node",
+    "tls_key": "tls_cert",
+    **dict.fromkeys(("fipa_peer", "federate", "fipa_address", "fipa_ca"), "fipa_http"),
+}
 
 
 def _option(name: str, metavar: str | None, text: str, **more: Any) -> Any:
@@ -39,10 +47,38 @@ class Options:
     allow_host: Annotated[
         list[str] | None, _option("allow-host", "NAME", "A host name that clients use.")
     ] = None
+    fipa_http: Annotated[
+        int | None,
+        _option("fipa-http", "PORT", "Serve FIPA's HTTP transport at /acc.", min=0, max=65535),
+    ] = None
+    fipa_peer: Annotated[
+        list[str] | None,
+        _option("fipa-peer", "NAME=URL", "A platform beyond loopback that may be posted to."),
+    ] = None
+    federate: Annotated[
+        list[str] | None,
+        _option("federate", "NAME=URL", "A platform whose DF is federated with this one's."),
+    ] = None
+    fipa_address: Annotated[
+        list[str] | None, _option("fipa-address", "URL", "The gateway as other platforms see it.")
+    ] = None
+    fipa_ca: Annotated[
+        Path | None, _option("fipa-ca", "PEM", "Certificates to trust when posting over HTTPS.")
+    ] = None
     bundled: Annotated[
         bool,
         typer.Option(envvar="ADSUM_BUNDLED", help="Run the agents of installed packages."),
     ] = True
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            if getattr(self, field.name) == field.default:
+                continue
+            flag = f"--{field.name.replace('_', '-')}"
+            if self.join and field.name not in _FOR_A_LEAF and flag in sys.argv:
+                raise ValueError(f"{flag} does not apply to a leaf, which opens no port")
+            if (needed := _NEEDS.get(field.name)) and getattr(self, needed) is None:
+                raise ValueError(f"{flag} needs --{needed.replace('_', '-')}")
 
 
 def _takes_options(command: Any) -> Any:
