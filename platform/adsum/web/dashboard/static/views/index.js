@@ -1,0 +1,3 @@
+// The operator's views, in the order of the menu.
+
+export const VIEWS = [];
