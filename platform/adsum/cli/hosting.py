@@ -23,6 +23,7 @@ from adsum.cli.up import Options
 from adsum.runtime import Platform
 from adsum.storage.folder import locked
 from adsum.web.folder import data_folder
+from adsum.web.logs import JsonFormatter
 from adsum.web.server import Server
 
 log = logging.getLogger("adsum")
@@ -50,7 +51,8 @@ class _Agents:
 
 def run(options: Options, *, demo: bool = False) -> None:
     handler = logging.StreamHandler()
-    handler.setFormatter(_SafeFormatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S"))
+    plain = _SafeFormatter("%(asctime)s %(levelname)s %(message)s", "%H:%M:%S")
+    handler.setFormatter(JsonFormatter() if options.log_json else plain)
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
     bundled = installed("adsum.agents") if options.bundled else {}

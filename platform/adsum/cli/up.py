@@ -65,6 +65,7 @@ class Options:
     fipa_ca: Annotated[
         Path | None, _option("fipa-ca", "PEM", "Certificates to trust when posting over HTTPS.")
     ] = None
+    log_json: Annotated[bool, _option("log-json", None, "Log one JSON object a line.")] = False
     bundled: Annotated[
         bool,
         typer.Option(envvar="ADSUM_BUNDLED", help="Run the agents of installed packages."),

@@ -16,6 +16,7 @@ from adsum.transport import websocket as leaves
 from adsum.web.access import token_routes
 from adsum.web.asks import Asks
 from adsum.web.consoles import Consoles
+from adsum.web.dashboard.site import mount
 from adsum.web.folder import ADDRESS, CERTIFICATE, write_private
 from adsum.web.guard import Denied, Guard, holder_of, public
 from adsum.web.seats import Seats
@@ -78,6 +79,7 @@ class Server:
                 *token_routes(self.tokens),
             ]
         )
+        mount(self)
 
     async def _attach(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get("Upgrade", "").lower() != "websocket":

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import pytest
+
+from tests.browser import visit as visit
+from tests.running import Running
+
+HERE = Path(__file__).parent
+PAGES = """\
+[adsum.pages]
+workshop = sample_pages:workshop
+guest = sample_pages:guest
+broken = sample_pages:missing
+"""
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    """A platform with the sample agents, and a package of pages installed."""
+    site = tmp_path_factory.mktemp("site")
+    (package := site / "sample_pages-1.0.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: sample-pages\nVersion: 1.0\n")
+    (package / "entry_points.txt").write_text(PAGES)
+    env = {"PYTHONPATH": f"{site}:{HERE / 'site'}"}
+    with Running(site / "data", "--no-bundled", HERE / "agents.py", env=env) as platform:
+        yield platform

@@ -1,0 +1,10 @@
+"""A package's pages."""
+
+from pathlib import Path
+
+from adsum.web.dashboard import Page
+
+STATIC = Path(__file__).parent / "static"
+
+workshop = Page("Workshop", STATIC / "workshop" / "page.js")
+guest = Page("Guest book", STATIC / "guest" / "page.js", audience="participants")
