@@ -58,6 +58,20 @@ class MockPlatform:
             pass
         writer.close()
 
+    async def send(self, platform, message):
+        assert await status_of(platform.gateway, request(message)) == 200
+
+    async def all_from(self, platform):
+        """The messages that a platform has posted here by the time that it falls quiet."""
+        for _ in range(3):
+            await platform.settle()
+            for route in list(platform.gateway._routes.values()):
+                route.when_taken((taken := asyncio.Event()).set)
+                await taken.wait()
+            for _ in range(10):
+                await asyncio.sleep(0)
+        return [await self.receive() for _ in range(self.posts.qsize())]
+
     async def receive(self):
         """The next message posted here. Its post must keep to all that JADE insists on."""
         async with asyncio.timeout(60):

@@ -4,8 +4,6 @@ import hashlib
 import itertools
 import re
 import secrets
-from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 from adsum.acl import AID, Message, sl
@@ -18,22 +16,19 @@ from adsum.acl.content import (
     write_content,
     write_reply,
 )
-from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.endpoint import Endpoint
 from adsum.kernel.errors import ERRORS
 from adsum.kernel.mail import Mail, Packed, Raw, asked_id, pack, unpack
 from adsum.kernel.router import AMS, Router
 from adsum.services.df import DF
+from adsum.transport.subscribers import Subscribers
+from adsum.transport.waiting import Done, Queue
 from adsum_ontologies import Action, Concept
 from adsum_ontologies.common import Reason
 from adsum_ontologies.concept import TYPE_KEY, find_concept
 from adsum_ontologies.management import MANAGEMENT
 
 SL = "fipa-sl"
-SUBSCRIPTIONS = 10_000
-"""The most subscriptions that foreign agents may have open through one gateway."""
-
-Done = Callable[[], None]
 
 _CANCELLING = "cancel-"
 _STAMP = "Adsum-Stamp"
@@ -53,9 +48,8 @@ class Border:
     def __init__(self, router: Router) -> None:
         self.router = router
         self._agreed: dict[int, None] = {}
-        self._subscriptions: dict[int, Mail] = {}
-        self._by_conversation: dict[tuple[str, str | None], dict[int, Mail]] = {}
-        self._queues: dict[Endpoint, _Queue] = {}
+        self._subscribers = Subscribers(router)
+        self._queues: dict[Endpoint, Queue] = {}
         if router.next_id() < 1 << 32:  # ids name conversations, which no two platforms may share
             router.next_id = itertools.count(secrets.randbits(61)).__next__
 
@@ -98,7 +92,7 @@ class Border:
     def _answer(self, mail: Mail, message: Message) -> Message | None:
         """Only another Adsum knows repeated `agree`s, and an `inform` that ends a stream."""
         last = "last" in message.user_defined
-        ended = self._forget(mail.cause) if last or mail.act in ERRORS else None
+        ended = self._subscribers.forget(mail.cause) if last or mail.act in ERRORS else None
         if (mail.act == "inform" and not last) or asked_id(message.in_reply_to) is not None:
             return message
         if mail.act == "agree":
@@ -121,7 +115,7 @@ class Border:
         return message
 
     def _mts_error(self, lost: Mail, reason: Reason) -> str:
-        """The form in which JADE's `AMSService.getFailedReceiver` looks for the receiver."""
+        """FIPA's `internal-error`, in the frame that JADE's agents know, naming the receiver."""
         sender, receiver = (to_term(self.router.aid(name)) for name in (lost.sender, lost.to))
         cause = ("internal-error", sl.Quoted(str(reason)))
         return sl.write([("action", sender, ("ACLMessage",)), ("MTS-error", receiver, cause)])
@@ -138,7 +132,7 @@ class Border:
 
     def undeliverable(self, mail: Mail, text: str) -> None:
         """Have the AMS tell the sender. A subscriber that cannot be reached is dropped."""
-        self._unsubscribe(mail.cause)
+        self._subscribers.drop(mail.cause)
         self.router.bounce(mail, Reason(code="internal-error", text=text))
 
     def assume_agreed(self, mail: Mail) -> None:
@@ -193,18 +187,17 @@ class Border:
         act = mail.act
         if act == "cancel":
             mail.re = None
-            for asked, question in self._open_in(mail):
-                if (question.sender, question.to) == (mail.sender, mail.to):
-                    self._forget(asked)
+            for question in self._subscribers.in_conversation(mail):
+                if question.sender == mail.sender:
+                    self._subscribers.forget(question.id)
         elif act == "subscribe":
-            return self._subscribe(mail)
+            return self._subscribers.add(mail)
         elif act in _ANSWERS:
             if message.in_reply_to is not None and message.in_reply_to.startswith(_CANCELLING):
                 return False  # nobody waits for this
             if _is_undelivered(mail):
-                for asked, question in self._open_in(mail):
-                    if question.to == mail.to:
-                        self._unsubscribe(asked)
+                for question in self._subscribers.in_conversation(mail):
+                    self._subscribers.drop(question.id)
             self._match(mail, message)
         if message.user_defined and mail.re is None and act != "cancel":
             mail.stamp = _stamp(mail.sender, message.user_defined.get(_STAMP, ""))
@@ -230,7 +223,7 @@ class Border:
         target = router.find(mail.to) if mail.re is None and mail.act != "cancel" else None
         if target is not None and len(target.box) >= target.capacity:
             if target not in self._queues:
-                self._queues[target] = _Queue(router, target, self._queues.pop)
+                self._queues[target] = Queue(router, target, self._queues.pop)
             self._queues[target].add(mail, done)
         else:
             router.post(mail)
@@ -241,86 +234,9 @@ class Border:
         for queue in list(self._queues.values()):
             queue.give_up(Reason(code="shutdown", text="the platform is stopping"))
 
-    # Foreign subscribers
-
-    def _open_in(self, mail: Mail) -> list[tuple[int, Mail]]:
-        return list(self._by_conversation.get(_conversation(mail), {}).items())
-
-    def _subscribe(self, mail: Mail) -> bool:
-        if len(self._subscriptions) >= SUBSCRIPTIONS:
-            text = f"foreign agents have {SUBSCRIPTIONS:,} subscriptions, which is the limit"
-            self.router.bounce(mail, Reason(code="too-many-subscriptions", text=text))
-            return False
-        self._subscriptions[mail.id] = mail
-        self._by_conversation.setdefault(_conversation(mail), {})[mail.id] = mail
-        return True
-
-    def _forget(self, asked: int) -> Mail | None:
-        question = self._subscriptions.pop(asked, None)
-        if question is not None:
-            key = _conversation(question)
-            del self._by_conversation[key][asked]
-            if not self._by_conversation[key]:
-                del self._by_conversation[key]
-        return question
-
-    def _unsubscribe(self, asked: int) -> None:
-        if question := self._forget(asked):
-            cancel = self.router.new_mail("cancel", question.sender, question.to, None)
-            cancel.re, cancel.guest = asked, True
-            self.router.scheduler.loop.call_soon(self.router.post, cancel)
-
-
-class _Queue:
-    """Mail that waits for room in one mailbox, for as long as the mailbox keeps taking some."""
-
-    def __init__(self, router: Router, target: Endpoint, ended: Callable[[Endpoint], object]):
-        self._router = router
-        self._target = target
-        self._ended = ended
-        self._waiting: deque[tuple[Mail, Done]] = deque()
-        self._moved = False
-        self._timer = router.scheduler.loop.call_later(TIMEOUT, self._check)
-
-    def add(self, mail: Mail, done: Done) -> None:
-        self._waiting.append((mail, done))
-        self._target.when_room(self._admit)
-
-    def _admit(self) -> None:
-        if self._waiting:
-            mail, done = self._waiting.popleft()
-            self._moved = True
-            if not self._waiting:
-                self._end()
-            self._router.post(mail)
-            self._router.when_taken(mail.to, done)
-
-    def _check(self) -> None:
-        if self._moved:
-            self._moved = False
-            self._timer = self._router.scheduler.loop.call_later(TIMEOUT, self._check)
-        else:
-            text = f"the mailbox of {self._target.name} stayed full for {TIMEOUT:g} s"
-            self.give_up(Reason(code="mailbox-full", text=text))
-
-    def give_up(self, reason: Reason) -> None:
-        self._end()
-        waiting, self._waiting = self._waiting, deque()
-        for mail, done in waiting:
-            self._router.bounce(mail, reason)
-            done()
-
-    def _end(self) -> None:
-        self._timer.cancel()
-        self._ended(self._target)
-
 
 def _is_undelivered(mail: Mail) -> bool:
     return mail.act == "failure" and mail.sender.lower().startswith(f"{AMS}@")
-
-
-def _conversation(mail: Mail) -> tuple[str, str | None]:
-    return mail.sender.partition("@")[2].lower(), mail.conversation
 
 
 def _written(message: Message, mail: Mail) -> dict[str, Any]:
