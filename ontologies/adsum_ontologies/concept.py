@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import models_json_schema
 
+from adsum_ontologies.quick import bookkeeping, install_on_first_use
+
 R = TypeVar("R")
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -73,6 +75,14 @@ class Concept(BaseModel):
         for name, field in cls.model_fields.items():
             if Private in field.metadata or _PRIVATE in repr(field.annotation):
                 _PRIVATE_NAMES.update((kebab(name), cls.__wire_name__))
+        install_on_first_use(cls, Concept)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            if name in ("__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__"):
+                return bookkeeping(self, name)
+            return super().__getattr__(name)
 
 
 def _accept_type_key(cls: type[Concept]) -> None:

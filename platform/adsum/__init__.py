@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from adsum.kernel.marks import on as on
     from adsum.kernel.marks import step as step
     from adsum.runtime import Platform as Platform
+    from adsum.web.dashboard import Page as Page
     from adsum_ontologies import Action as Action
     from adsum_ontologies import Concept as Concept
     from adsum_ontologies import Ontology as Ontology
@@ -39,6 +40,7 @@ _NAMES = {
     " Refused SpawnError",
     "adsum.kernel.marks": "background every on step",
     "adsum.runtime": "Platform",
+    "adsum.web.dashboard": "Page",
     "adsum_ontologies": "Action Concept Ontology Predicate Private",
     "adsum_ontologies.common": "Progress Reason",
 }

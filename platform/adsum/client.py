@@ -19,7 +19,7 @@ class Correspondent(Protocols, UsesServices):
     node: Node
     """The kernel's own handle, for services and transports."""
 
-    async def inform(self, to: To, content: Any, *, timeout: float = TIMEOUT) -> None:
+    async def inform(self, to: To, content: Any, timeout: float = TIMEOUT) -> None:
         """Tell something. For a durable receiver, this returns once the message is stored."""
         await Speaker.inform(self, to, content, timeout=timeout)
         await self.flush()

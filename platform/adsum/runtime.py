@@ -13,6 +13,7 @@ from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
 from adsum.kernel.clock import Clock
 from adsum.kernel.dead_letters import DeadLetters
+from adsum.kernel.errors import SpawnError
 from adsum.kernel.journal import Journal, Storage, Tables
 from adsum.kernel.node import GRACE, Node, check_name
 from adsum.kernel.recovery import recover
@@ -36,7 +37,8 @@ class Platform(Correspondent):
     """An AMS, a DF and the agents that you spawn, for the length of an `async with`.
 
     By default it is in memory: no socket and no file. With a `data` folder, agents that have
-    state are durable. With `join` and `token`, it is a leaf of the platform at that URL.
+    state are durable. With `join` and `token`, it is a leaf of the platform at that URL,
+    and with `nats` a node of the cluster on those servers.
     `encode` sends all content through its wire form, as tests should. Leaving the block lets
     agents finish their mail and runs their stop hooks, all within `grace` seconds.
     """
@@ -51,6 +53,7 @@ class Platform(Correspondent):
         data: str | Path | None = None,
         join: str | None = None,
         token: str = "",
+        nats: str | None = None,
         clock: Clock | None = None,
         grace: float = GRACE,
         encode: bool = False,
@@ -64,7 +67,9 @@ class Platform(Correspondent):
         check_name(node)
         if join is not None and node == "main":
             raise ValueError("a leaf needs a name of its own: give it with --node")
-        self._join, self._token = join, token
+        if join is not None and nats is not None:
+            raise ValueError("a node is a leaf or a member of a cluster, not both")
+        self._join, self._token, self._nats = join, token, nats
         self.reserved: Callable[[str], bool] = lambda name: False
         """Whether a name is bound to a token, so that no other participant's leaf may use it."""
         self.data = None if data is None else Path(data)
@@ -79,7 +84,7 @@ class Platform(Correspondent):
     async def __aenter__(self) -> Self:
         router = Router(self._name, self._clock, encode=self._encode)
         node = self.node = Node(self._node_name, router, self._grace)
-        own_name = "platform" if self._join is None else f"platform:{node.name}"
+        own_name = "platform" if not (self._join or self._nats) else f"platform:{node.name}"
         self._port = Inbox(router, own_name, listed=False)
         self.directory = Directory(router)
         async with AsyncExitStack() as stack:
@@ -100,10 +105,18 @@ class Platform(Correspondent):
         return self
 
     async def _open_storage(self, stack: AsyncExitStack) -> Storage | None:
+        if self.data is not None:
+            own = self._join or self._nats
+            holder = f"the node {self._node_name!r}" if own else f"the platform {self._name!r}"
+            stack.enter_context(locked(self.data, holder))
+        if self._nats is not None:
+            from adsum.transport.cluster.membership import Membership
+
+            joining = Membership.join(self._nats, self._name, self._node_name)
+            self._membership = await stack.enter_async_context(joining)
+            return self._membership.storage
         if self.data is None:
             return None
-        holder = f"the node {self._node_name!r}" if self._join else f"the platform {self._name!r}"
-        stack.enter_context(locked(self.data, holder))
         return await stack.enter_async_context(SQLiteStorage(self.data))
 
     async def _recover(self, storage: Storage | None, stack: AsyncExitStack) -> dict[str, Tables]:
@@ -126,6 +139,11 @@ class Platform(Correspondent):
 
             leaf = Leaf(self.node, self.directory, logs)
             await stack.enter_async_context(leaf.joined(self._join, self._token))
+        elif self._nats is not None:
+            from adsum.transport.cluster.cluster import Cluster
+
+            self._hub = Cluster(self.node, self.directory, logs, self._reserved, self._membership)
+            await stack.enter_async_context(self._hub.running())
         else:
             stack.callback(lambda: self._hub.courier.close() if self._hub else None)
             if "!roster" in logs:
@@ -134,14 +152,18 @@ class Platform(Correspondent):
     def _become_hub(self, logs: dict[str, Tables]) -> "Hub":
         from adsum.transport.hub import Hub
 
-        self._hub = Hub(self.node, self.directory, logs, lambda name: self.reserved(name))
+        self._hub = Hub(self.node, self.directory, logs, self._reserved)
+        self._hub.resume()
         return self._hub
+
+    def _reserved(self, name: str) -> bool:
+        return self.reserved(name)
 
     @property
     def hub(self) -> "Hub":
         """Where a server hands the WebSocket of a leaf."""
-        if self._hub is None and self.node.network.role != "main":
-            raise ValueError("a leaf can join only a platform that has one main node")
+        if self._join is not None:
+            raise ValueError("a leaf cannot have leaves of its own")
         return self._hub or self._become_hub({})
 
     async def _drain(self) -> None:
@@ -165,14 +187,20 @@ class Platform(Correspondent):
     async def launch(self, agents: Mapping[str, type[BaseAgent[Any]]]) -> None:
         """Resume or create these agents, resume the other stored ones, and start them together.
 
-        An agent that has moved to another node stays there. One that cannot start is shown as
+        An agent that is on another node stays there. One that cannot start is shown as
         failed, and the others go on.
         """
         node = self.node
         for kind in agents.values():
             node.install(kind)
-        here = {name: kind for name, kind in agents.items() if not node.network.home_of(name)}
-        cells = [await node.create(kind, name, None, {}) for name, kind in here.items()]
+        cells = []
+        for name, kind in agents.items():
+            shared = node.network.stand_by(name, kind)
+            try:
+                cells.append(await node.create(kind, name, None, {}))
+            except SpawnError:
+                if not (node.network.home_of(name) or (shared and node.has(name))):
+                    raise
         await self._start([*cells, *node.wake_dormant()])
 
     async def _start(self, cells: list[Cell]) -> None:

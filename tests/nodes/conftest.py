@@ -21,8 +21,8 @@ class Star:
         self.connections = set()
 
     @asynccontextmanager
-    async def hub(self, *classes):
-        async with Platform("shop", data=self.folder / "hub") as hub:
+    async def hub(self, *classes, **options):
+        async with Platform("shop", data=self.folder / "hub", **options) as hub:
 
             async def link(request):
                 await self.open.wait()

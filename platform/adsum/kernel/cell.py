@@ -101,6 +101,10 @@ class Cell(Port):
     def durable(self) -> bool:
         return self.keeper is not None and self.keeper.durable
 
+    @property
+    def fenced(self) -> bool:
+        return self.keeper is not None and self.keeper.fenced
+
     def when_taken(self, callback: Callable[[], None]) -> None:
         if self.keeper is None:
             callback()
@@ -142,7 +146,7 @@ class Cell(Port):
     # Mail in
 
     def push(self, mail: Mail) -> None:
-        if self.failed and not self.durable:
+        if self.failed == "failed" and not self.durable:
             self.router.bounce(mail, self.failure())
             return
         if self.keeper is not None and not self.keeper.accept(mail):

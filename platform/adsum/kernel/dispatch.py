@@ -67,7 +67,9 @@ def _match(blueprint: Blueprint, mail: Mail) -> tuple[Handler, Any]:
     if not table:
         raise _unsupported(blueprint, mail)
     content, header = mail.content, mail.header
-    name = mail.content_name
+    if header is None and (handler := table.get(type(content))):
+        return handler, content
+    name = content.name if type(content) is Packed else mail.content_name
     if type(content) is Raw:
         content = content.data
         if isinstance(content, str):
@@ -86,14 +88,16 @@ def _match(blueprint: Blueprint, mail: Mail) -> tuple[Handler, Any]:
     elif name is not None:
         kind = blueprint.accepted(mail.act, name).get(name)
         if kind is not None:
-            _check_ontology(blueprint, header)
+            if header is not None:
+                _check_ontology(blueprint, header)
             if type(content) is Packed:
                 content = from_json(content.json, kind)
             elif not isinstance(content, kind):
                 content = from_json(pack(content).json, kind)  # type: ignore[union-attr]
     elif type(content) is Packed and str in table:
         content = unpack(content)
-    handler = blueprint.handler_for(mail.act, type(content)) or table.get(None)
+    kind = type(content)
+    handler = table.get(kind) or blueprint.handler_for(mail.act, kind) or table.get(None)
     if handler is None:
         raise _unsupported(blueprint, mail)
     return handler, content

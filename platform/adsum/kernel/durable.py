@@ -47,7 +47,7 @@ class DurableKeeper(Keeper):
         self.journal = journal
         self.outbox = Outbox(cell.router, journal, cell.name, image)
         self.replies = Replies(image)
-        self.enrolled = self.fenced = False
+        self.enrolled = False
         self._serial = self._written = self._recovered = 0
         self._writing: object = None
         self._strikes: dict[int, int] = dict(image.get("strikes", {}))
@@ -84,17 +84,22 @@ class DurableKeeper(Keeper):
         image["replies"] = self.replies.stored()
 
     def close(self, reason: str) -> None:
+        """Delete the log, unless it is for a later run or, after `hand-over`, for another node."""
+        if not self.enrolled:
+            return
         self.enrolled, self.fenced = False, reason == "fenced"
-        if reason == "shutdown" and self._strikes:
+        if reason in ("shutdown", "hand-over") and self._strikes:
             self._tables()["strikes"].update(dict.fromkeys(self._strikes))
-        if reason in ("quit", "destroy"):
+        if reason in ("quit", "destroy", "move"):
             self.journal.reset(self.cell.name)
+        if reason in ("quit", "destroy"):
             self.outbox.orphan()
         else:
             self.outbox.shut = True
-        if reason == "move" and not self.journal.storage.shared:
-            self.journal.reset(self.cell.name)
         self._clear(self._suspect)
+
+    def unwritten(self) -> list[Mail]:
+        return [mail for mail in self.cell.open_mail() if not 0 < mail.serial <= self._written]
 
     def _tables(self, *, sync: bool = True) -> Tables:
         return self.journal.change(self.cell.name, sync=sync).tables
@@ -121,7 +126,8 @@ class DurableKeeper(Keeper):
         return True
 
     def _wrote(self, inbox: dict[int, Any]) -> None:
-        self._written = max(self._written, max(inbox))
+        if not self.fenced:
+            self._written = max(self._written, max(inbox))
         self._writing = None
 
     def save_mark(self, stream: Stream, position: int | None) -> None:
@@ -129,7 +135,13 @@ class DurableKeeper(Keeper):
             self._tables(sync=False)["marks"][stream] = position
 
     def when_stored(self, callback: Callable[[], None]) -> None:
-        self.journal.after(lambda: None if self.fenced else callback())
+        def stored() -> None:
+            if self.fenced:  # what was not stored has been sent after the agent
+                self.cell.router.when_taken(self.cell.name, callback)
+            else:
+                callback()
+
+        self.journal.after(stored)
 
     def resend(self) -> None:
         self.outbox.resend()
@@ -148,6 +160,8 @@ class DurableKeeper(Keeper):
                 return False
             if mail.serial > self._written:
                 await self.journal.flush(sync=False)
+            if self.fenced:
+                await asyncio.Future()  # until the agent is stopped
         except StorageError as error:
             router.bounce(mail, Reason(code="not-stored", text=str(error)))
             self.save(mail, [])
@@ -203,7 +217,8 @@ class DurableKeeper(Keeper):
 
     def save(self, handled: Mail | None, outgoing: list[Mail]) -> None:
         if not self.enrolled:
-            super().save(handled, outgoing)
+            if not self.fenced:
+                super().save(handled, outgoing)
             return
         if handled is None and not outgoing:
             return
@@ -272,6 +287,8 @@ class DurableKeeper(Keeper):
                 await self.journal.flush()
             except StorageError as error:
                 raise Fail(str(error), code="not-stored") from None
+        if self.fenced:
+            await asyncio.Future()  # until the agent is stopped
         for one in leaving:
             if one.replays is not None:
                 one.replays = tuple(self._asking)

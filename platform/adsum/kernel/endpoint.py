@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable
+from functools import lru_cache
+from hashlib import blake2b
 from typing import TYPE_CHECKING, Any
 
 from adsum.kernel.mail import Mail
@@ -14,8 +16,13 @@ if TYPE_CHECKING:
 
 MAILBOX_SIZE = 1000
 
-Stream = tuple[str, int]
-"""An agent or a node, and the number that tells it from earlier ones of its name."""
+Stream = bytes
+
+
+@lru_cache(maxsize=4096)
+def stream_of(sender: str, number: int) -> Stream:
+    """Stands for one life of an agent or a node. No other can forge it, and it reveals no name."""
+    return blake2b(f"{number} {sender}".encode(), digest_size=12).digest()
 
 
 class Endpoint(Scope):
@@ -48,6 +55,10 @@ class Endpoint(Scope):
 
     @property
     def durable(self) -> bool:
+        return False
+
+    @property
+    def fenced(self) -> bool:
         return False
 
     def when_taken(self, callback: Callable[[], None]) -> None:

@@ -42,8 +42,9 @@ class Change:
         """Leave no trace of what the log no longer holds."""
 
 
-def fold(changes: Iterable[Tables]) -> Tables:
-    tables: Tables = {}
+def fold(changes: Iterable[Tables], tables: Tables | None = None) -> Tables:
+    """The tables after these changes. Those given to begin with are changed in place."""
+    tables = {} if tables is None else tables
     for change in changes:
         for name, edits in change.items():
             rows = tables.setdefault(name, {})
@@ -56,9 +57,6 @@ def fold(changes: Iterable[Tables]) -> Tables:
 
 
 class Storage(Protocol):
-    shared: bool
-    """Whether other nodes have the same logs, so that an agent which moves leaves its own."""
-
     async def load(self) -> dict[str, Tables]:
         """The logs that this node starts with."""
 

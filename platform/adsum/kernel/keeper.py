@@ -22,6 +22,8 @@ class Keeper:
     """Holds state, step, store and a turn's outgoing mail. This one keeps them in memory only."""
 
     durable = False
+    fenced = False
+    """Whether another node has taken the agent over, so that nothing done here counts."""
 
     def __init__(self, cell: "Cell", image: Tables) -> None:
         self.cell = cell

@@ -9,6 +9,7 @@ from adsum_ontologies import Action
 from adsum_ontologies.control import AgentInfo, NodeInfo
 
 if TYPE_CHECKING:
+    from adsum.kernel.agent import BaseAgent
     from adsum.kernel.cell import Cell
 
 
@@ -54,11 +55,21 @@ class Network:
     def ordered(self, command: Action[Any]) -> None:
         """The AMS is passing on the operator's command to another node."""
 
+    async def take_stock(self) -> None:
+        """Wait until the stored agents that are due to resume here have done so."""
+
+    def stand_by(self, agent: str, kind: "type[BaseAgent[Any]]") -> bool:
+        """Offer to create an agent if the node that has it is lost. False if none ever is."""
+        return False
+
     async def caught_up(self) -> None:
         """Wait until the other nodes can see the agents that were created here."""
 
     def store(self) -> None:
         """Put in the journal the mail that other nodes have not yet acknowledged."""
+
+    def stopping(self) -> None:
+        """This node takes on no more agents."""
 
     def classes_changed(self) -> None:
         """A class has been installed here."""

@@ -147,6 +147,7 @@ class Node:
     ) -> Cell:
         """Make an agent that can be sent mail, and that handles none until it is invoked."""
         wire_name = self.install(kind)
+        await self.network.take_stock()
         if name is None:
             name = wire_name if wire_name in self.resumable else self.free_name(wire_name)
         if name in self.resumable and (cell := self.cells.get(name)) and cell.kind == wire_name:
@@ -317,6 +318,10 @@ class Node:
                 "an agent cannot move from a start or stop hook", code="illegal-transition"
             )
         await self.network.check_move(cell, node)
+        self.start_move(cell, node)
+
+    def start_move(self, cell: Cell, node: str) -> None:
+        """Move an agent before its next turn. If that fails, it stays and is told why."""
 
         async def move() -> None:
             try:
@@ -370,6 +375,7 @@ class Node:
         with contextlib.suppress(TimeoutError, StorageError):
             async with asyncio.timeout(self.grace * 0.4):
                 await self.settle()
+        self.network.stopping()
         halted: set[Cell] = set()
         for spared in (self.services, set()):
             while cells := [

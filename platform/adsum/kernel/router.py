@@ -13,7 +13,7 @@ from adsum.acl.errors import MAX_SIZE
 from adsum.kernel.asking import Deadlines
 from adsum.kernel.clock import Clock
 from adsum.kernel.dead_letters import DeadLetter, DeadLetters
-from adsum.kernel.endpoint import Endpoint, Stream
+from adsum.kernel.endpoint import Endpoint, Stream, stream_of
 from adsum.kernel.errors import Failed
 from adsum.kernel.isolation import Isolation
 from adsum.kernel.mail import PROTOCOLS, Mail, Packed, Raw, asked_id, pack, unpack
@@ -158,7 +158,7 @@ class Router:
         if target is None or mail.stamp is None:
             return False
         stream, position = mail.stamp
-        return not advance(target, (str(mail.sender), stream), position)
+        return not advance(target, stream_of(mail.sender, stream), position)
 
     def _late(self, reply: Mail) -> None:
         if reply.act == "agree" or reply.replays is not None:

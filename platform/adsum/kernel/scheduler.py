@@ -30,6 +30,14 @@ class Scheduler:
         self.armed = True
         self.loop.call_soon(self._drain, context=self._context)
 
+    def give_way(self) -> "Waiter":
+        """Await this to let the tasks that are ready run first."""
+        waiter = Waiter(self)
+        self.ready.append(waiter)
+        if not self.armed:
+            self.arm()
+        return waiter
+
     def _drain(self) -> None:
         ready = self.ready
         until = perf_counter() + self.slice

@@ -34,7 +34,7 @@ class Speaker:
         """The time in UTC, by the virtual clock if there is one."""
         return self._port.router.clock.now()
 
-    async def inform(self, to: "To", content: Any, *, timeout: float = TIMEOUT) -> None:
+    async def inform(self, to: "To", content: Any, timeout: float = TIMEOUT) -> None:
         """Tell something, and wait only for room in the receiver's mailbox."""
         port = self._port
         router = port.router
@@ -46,9 +46,15 @@ class Speaker:
         mail = Mail(
             router.next_id(), "inform", port.name, name, content, router.now(), cause, port.guest
         )
-        if target is not None and port.keeper is None and len(target.box) < target.capacity:
+        if (
+            target is not None
+            and port.keeper is None
+            and (waiting := len(target.box)) < target.capacity
+        ):
             router.traffic.record(mail)
             target.push(mail)
+            if waiting & _BURST == _BURST:
+                await router.scheduler.give_way()
         else:
             await self._send(mail, timeout)
 
@@ -196,6 +202,9 @@ class Speaker:
 
 To = str | Speaker
 """A receiver: a name, an `AID` or an agent."""
+
+_BURST = 127
+"""A sender gives way after this many. Longer bursts outlive the youngest garbage collection."""
 
 _ENCODED = (Packed, Raw)
 

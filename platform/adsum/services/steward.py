@@ -32,6 +32,12 @@ class Steward(Service):
         if not self.sender_is_operator and agent != self._asker:
             raise Refuse("this needs the operator's token", code="unauthorised")
 
+    async def _ask_node(self, other: str, action: Action[Any], timeout: float) -> Any:
+        """Every node of a cluster has an `ams`, so an answer needs a name that only this has."""
+        node = self._port.node
+        own = node.cells[steward_of(node.name)].agent
+        return await own.ask(steward_of(other), action, timeout=timeout)
+
     async def _relay(self, node: str, action: Action[Any]) -> Any:
         others = {other.name: other for other in self._port.node.network.others()}
         if node not in others:
@@ -39,7 +45,7 @@ class Steward(Service):
         if not others[node].online:
             raise Refuse(f"node {node!r} is offline", code="node-offline")
         try:
-            return await self.ask(steward_of(node), action, timeout=_RELAY_TIMEOUT)
+            return await self._ask_node(node, action, _RELAY_TIMEOUT)
         except AskError as error:
             decline = Refuse if isinstance(error, Refused) else Fail
             raise decline(str(error.reason), code=error.reason.code) from None
@@ -127,8 +133,7 @@ class Steward(Service):
     async def _from_others(self, action: Action[Any]) -> list[Any]:
         """What the other nodes answer. Only the AMS asks them; a silent one is left out."""
         others = self._port.node.network.others() if self.name == AMS else []
-        stewards = [steward_of(other.name) for other in others if other.online]
-        asked = (self.ask(steward, action, timeout=_NODE_TIMEOUT) for steward in stewards)
+        asked = (self._ask_node(one.name, action, _NODE_TIMEOUT) for one in others if one.online)
         answers = await asyncio.gather(*asked, return_exceptions=True)
         return [answer for answer in answers if not isinstance(answer, BaseException)]
 

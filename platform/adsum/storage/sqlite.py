@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
+from time import perf_counter
 from typing import Self
 
 from msgspec import msgpack
@@ -29,7 +30,9 @@ PRAGMA user_version = {FORMAT};
 _PART = 64 << 20  # SQLite takes no blob of a gigabyte
 _SLACK = 256 << 10
 _ROW = 256
-_INLINE = 64 << 10
+_INLINE = 8 << 10
+_QUICK = 0.0005
+"""A disk that syncs within this many seconds is waited for on the event loop."""
 
 
 @dataclass(slots=True)
@@ -69,12 +72,11 @@ def check_format(database: sqlite3.Connection, path: Path) -> bool:
 class SQLiteStorage:
     """Each change is a row. A log that has grown is folded into one, in the same transaction."""
 
-    shared = False
-
     def __init__(self, folder: Path) -> None:
         self._path = folder / FILE
         self._sizes: dict[str, _Size] = {}
         self._thread = ThreadPoolExecutor(1, "adsum-storage")
+        self._sync_time = 2 * _QUICK
         self._syncing: bool | None = None
 
     async def __aenter__(self) -> Self:
@@ -114,7 +116,8 @@ class SQLiteStorage:
             data = msgpack.encode(change.tables)
             grown = name in self._sizes and self._sizes[name].overgrown(len(data))
             entries.append(_Entry(name, change, data, change.scrub or (grown and sync)))
-        if sync or any(entry.folds or len(entry.data) > _INLINE for entry in entries):
+        heavy = sum(len(entry.data) + _ROW for entry in entries) > _INLINE
+        if heavy or (sync and self._sync_time > _QUICK) or any(entry.folds for entry in entries):
             loop = asyncio.get_running_loop()
             await loop.run_in_executor(self._thread, self._write, entries, sync)
         else:  # quicker done than handed to the thread
@@ -131,7 +134,10 @@ class SQLiteStorage:
             sizes = {entry.log: self._append(entry) for entry in entries}
             if not entries:  # only a write is synced
                 database.execute("UPDATE syncs SET count = count + 1")
+            start = perf_counter()
             database.execute("COMMIT")
+            if sync:
+                self._sync_time += (min(perf_counter() - start, 0.01) - self._sync_time) / 16
         except sqlite3.Error as error:
             with suppress(sqlite3.Error):
                 database.rollback()

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from adsum.acl import AID
-from adsum.kernel.endpoint import Endpoint
+from adsum.kernel.endpoint import Endpoint, stream_of
 from adsum.kernel.mail import Mail, Packed, pack
 from adsum.kernel.router import advance
 from adsum.kernel.wire import to_wire
@@ -216,7 +216,7 @@ class Channel(Endpoint):
         courier, mails = self.courier, list(self.box)
         self.box.clear()
         for mail in mails:
-            if advance(endpoint, (courier.origin, courier.stream), mail.serial):
+            if advance(endpoint, stream_of(courier.origin, courier.stream), mail.serial):
                 self.router.deliver(mail)
         for _, callback in self._taken:
             endpoint.when_taken(callback)

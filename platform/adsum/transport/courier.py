@@ -11,7 +11,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from adsum.acl import AID
-from adsum.kernel.endpoint import Endpoint
+from adsum.kernel.endpoint import Endpoint, stream_of
 from adsum.kernel.journal import Tables
 from adsum.kernel.node import Node
 from adsum.kernel.router import advance
@@ -115,7 +115,7 @@ class Courier:
             self.peers[via] = Peer(self, via)
         return self.peers[via]
 
-    def later(self, delay: float, callback: Callable[..., None], *arguments: Any) -> None:
+    def later(self, delay: float, callback: Callable[..., object], *arguments: Any) -> None:
         def fire() -> None:
             self._timers.discard(timer)
             callback(*arguments)
@@ -144,7 +144,7 @@ class Courier:
             if check is not None and ack.verdict != NOT_HERE and not self._has(peer, ack.to):
                 continue  # only a name's own node speaks for it
             if ack.origin != self.origin:
-                if relay := self.peers.get(ack.origin):
+                if relay := self.peers.get(self.atlas.reaches(ack.origin)):
                     relay.acknowledge(ack)
             elif channel := self.channels.get(ack.to):
                 channel.acknowledged(ack)
@@ -170,7 +170,7 @@ class Courier:
             target = self._elsewhere(name, parcel)
             if target is None:
                 return
-        key = (origin, parcel.stream)
+        key = stream_of(origin, parcel.stream)
         had = target.marks.get(key, 0) if target.marks else 0
         if had < parcel.after:
             self.peer(origin).acknowledge(Ack(str(name), origin, 0, verdict=GAP))
@@ -201,6 +201,8 @@ class Courier:
         return None
 
     def _acknowledge(self, target: Endpoint, name: str, origin: str, upto: int) -> None:
+        if target.fenced:
+            return
         queue = target if target.local else self.router.find(name) or target
         room = len(queue.box) < queue.capacity
         self.peer(origin).acknowledge(Ack(name, origin, upto, queue.capacity if room else 0))

@@ -27,6 +27,7 @@ from adsum.transport.star import Star
 from adsum.transport.vocabulary import (
     Card,
     Conflicts,
+    Grant,
     Hello,
     Permit,
     Report,
@@ -61,6 +62,8 @@ class HubSteward(Steward):
 
 
 class Hub(Star):
+    steward_class: type[Steward] = HubSteward
+
     def __init__(
         self,
         node: Node,
@@ -77,18 +80,30 @@ class Hub(Star):
         self._arbiter = Arbiter(node, self.roster, self._links)
         self._depot = Depot()
         self._own_change = False
-        super().__init__(node, logs, HubSteward)
+        super().__init__(node, logs, self.steward_class)
         node.observers.append(self)
         node.router.far_names = self.roster.homes.keys
         directory.watchers.append(self._entry_changed)
-        for name, home in list(self.roster.homes.items()):
-            if home.node == node.name and name not in node.cells:
+
+    def resume(self) -> None:
+        for name in self.roster.names_on(self.node.name):
+            if not self.keeps(name):
                 self.roster.put_home(name, None)
-        self.resume()
+        super().resume()
+
+    def keeps(self, name: str) -> bool:
+        """Whether an agent is stored here."""
+        return name in self.node.cells
+
+    def links_changed(self) -> None:
+        """A leaf has come, gone or changed its classes."""
 
     # Where names are
 
     def home_of(self, agent: str) -> str | None:
+        return self.leaf_of(agent)
+
+    def leaf_of(self, agent: str) -> str | None:
         home = self.roster.homes.get(agent)
         return home.node if home and home.node != self.node.name else None
 
@@ -141,7 +156,7 @@ class Hub(Star):
                 )
 
     def forget(self, agent: str) -> bool:
-        if self.home_of(agent) in (None, *self._links):
+        if self.leaf_of(agent) in (None, *self._links):
             return False
         self._release(agent)
         return True
@@ -158,15 +173,17 @@ class Hub(Star):
             return
         name, task = hello.node, asyncio.current_task()
         assert task is not None
+        self.roster.put_leaf(name, Leaf(hello.identity, operator=only is None))
         self._links[name] = task
         self._visits[name] += 1
         try:
-            await socket.send_bytes(to_json(await self._welcome(hello, operator=only is None)))
+            await socket.send_bytes(to_json(await self._welcome(hello)))
             peer = self.courier.peer(name)
             await websocket.carry(socket, self.courier, peer, partial(self._check, name))
         finally:
             del self._links[name]
             self._visits[name] += 1
+            self.links_changed()
             self.courier.later(LEASE, self._lapse, name, self._visits[name])
 
     async def _admit(self, hello: Hello, only: str | None) -> None:
@@ -181,12 +198,11 @@ class Hub(Star):
                 break
             link.cancel()  # the same leaf, whose old link has not yet timed out
             await asyncio.wait([link])
-        if name in self._links or name == self.node.name:
+        if name == self.node.name or any(n.name == name and n.online for n in self.others()):
             raise SpawnError(f"a node named {name!r} is running already; choose another --node")
 
-    async def _welcome(self, hello: Hello, *, operator: bool) -> Welcome:
+    async def _welcome(self, hello: Hello) -> Welcome:
         name, roster = hello.node, self.roster
-        roster.put_leaf(name, Leaf(hello.identity, operator))
         # A restarted leaf spawns its stateless agents only after it has joined.
         self._unreported[name] = set(roster.names_on(name))
         self.courier.later(LEASE, self._drop_unreported, name, self._visits[name])
@@ -202,7 +218,7 @@ class Hub(Star):
     def _drop_unreported(self, leaf: str, visit: int) -> None:
         if self._visits[leaf] == visit:
             for name in self._unreported.pop(leaf, ()):
-                if self.home_of(name) == leaf:
+                if self.leaf_of(name) == leaf:
                     self._release(name)
 
     def _lapse(self, leaf: str, visit: int) -> None:
@@ -244,26 +260,32 @@ class Hub(Star):
             case Report():
                 result = self._report(action, node)
             case Permit():
-                result = self._arbiter.permit(action, node)
+                via = self.next_hop(action)
+                epoch = self._arbiter.permit(action.model_copy(update={"node": via}), node)
+                result = Grant(epoch=epoch, via=via)
             case Settle():
                 result = self._settle_for(action, node)
         await self.node.stored()
         return result
 
+    def next_hop(self, permit: Permit) -> str:
+        return permit.node
+
     def ordered(self, command: Action[Any]) -> None:
-        if isinstance(command, Move | Clone) and (leaf := self.home_of(command.agent)):
+        if isinstance(command, Move | Clone) and (leaf := self.leaf_of(command.agent)):
             self._arbiter.order(leaf, command.agent if isinstance(command, Move) else None)
 
     def _report(self, report: Report, leaf: str) -> Conflicts:
         known = self.roster.leaves[leaf]
         if known.classes != report.classes:
             self.roster.put_leaf(leaf, Leaf(known.identity, known.operator, report.classes))
+        self.links_changed()
         refused = (card.name for card in report.cards if not self._take_card(card, leaf))
         return Conflicts(names=tuple(refused))
 
     def _take_card(self, card: Card, leaf: str) -> bool:
         name, roster = card.name, self.roster
-        if not card.here and self.home_of(name) == leaf:
+        if not card.here and self.leaf_of(name) == leaf:
             self._release(name)
         if not (card.here and card.settled):
             self._unreported.get(leaf, set()).discard(name)
@@ -325,7 +347,7 @@ class Hub(Star):
             self._own_change = False
 
     def _entry_changed(self, name: str, old: Entry | None, new: Entry | None) -> None:
-        if not self._own_change and self.home_of(name):
+        if not self._own_change and self.leaf_of(name):
             home = self.roster.homes[name]
             home.entry, home.own_entry = _as_json(new), True
             self.roster.put_home(name, home)

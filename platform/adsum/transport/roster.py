@@ -1,5 +1,6 @@
 """A hub's record of its leaves, and of the names that live on them."""
 
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -36,6 +37,7 @@ class Roster:
     def __init__(self, journal: Journal | None, logs: dict[str, Tables]) -> None:
         stored = logs.get(_LOG, {})
         self._journal = journal
+        self.on_change: Callable[[str], None] = lambda name: None
         self.leaves = msgspec.convert(stored.get("leaves", {}), dict[str, Leaf])
         self.homes = msgspec.convert(stored.get("homes", {}), dict[str, Home])
 
@@ -49,6 +51,7 @@ class Roster:
         else:
             self.homes[name] = home
         self._store("homes", name, home)
+        self.on_change(name)
 
     def names_on(self, node: str) -> list[str]:
         return [name for name, home in self.homes.items() if home.node == node]

@@ -23,12 +23,21 @@ from adsum.services.steward import Steward
 from adsum.transport import departure
 from adsum.transport.courier import Courier
 from adsum.transport.frames import Parcel
-from adsum.transport.vocabulary import Permit, Settle, Transfer
+from adsum.transport.vocabulary import Grant, Permit, Settle, Transfer
 from adsum_ontologies import Action
 from adsum_ontologies.common import Reason
 
 IN_TRANSIT = "in transit"
 """The note on an agent's copy: its epoch, and the one that would make this copy the agent."""
+
+ONWARD = "onward"
+"""The note on an agent that only passes through a node: where it is going."""
+
+
+def bound_for(image: Tables, target: str, via: str) -> Tables:
+    if via != target:
+        image.setdefault("notes", {})[ONWARD] = target
+    return image
 
 
 class Star(Network):
@@ -58,10 +67,12 @@ class Star(Network):
         unsettled = [cell for cell in self.node.cells.values() if in_transit(cell)]
         for cell in unsettled:
             del self.node.router.routes[cell.name]
-            cell.life, cell.failed = Life.TRANSIT, ""
+            self.settle_soon(cell)
         self.courier.resume()
-        for cell in unsettled:
-            self.node.supervisor.tend(cell, self._settle(cell))
+
+    def settle_soon(self, cell: Cell, decided: asyncio.Future[bool] | None = None) -> None:
+        cell.life, cell.failed = Life.TRANSIT, ""
+        self.node.supervisor.tend(cell, self._settle(cell, decided))
 
     def store(self) -> None:
         self.courier.store()
@@ -82,17 +93,18 @@ class Star(Network):
     async def check_move(self, cell: Cell, node: str) -> None:
         await self._permit(cell, node)
 
-    async def _permit(self, cell: Cell, node: str) -> int:
+    async def _permit(self, cell: Cell, node: str) -> Grant:
         departure.check_movable(cell)
-        epoch: int = await self.decide(Permit(name=cell.name, kind=cell.kind, node=node))
-        return epoch
+        grant: Grant = await self.decide(Permit(name=cell.name, kind=cell.kind, node=node))
+        return grant
 
     async def move(self, cell: Cell, node: str) -> None:
-        epoch = await self._permit(cell, node)
-        await departure.as_move(cell, self._move(cell, node, epoch))
+        grant = await self._permit(cell, node)
+        await departure.as_move(cell, self._move(cell, node, grant))
 
-    async def _move(self, cell: Cell, node: str, epoch: int) -> None:
-        data = msgpack.encode(await departure.depart(cell, self.courier))
+    async def _move(self, cell: Cell, target: str, grant: Grant) -> None:
+        node, epoch = grant.via, grant.epoch
+        data = msgpack.encode(bound_for(await departure.depart(cell, self.courier), target, node))
         cell.note(IN_TRANSIT, [epoch, secrets.randbits(62)])
         try:
             await self.node.stored()
@@ -104,8 +116,10 @@ class Star(Network):
             self._let_go(cell)
 
     async def clone(self, name: str, likeness: Tables, node: str) -> None:
-        await self.decide(Permit(name=name, kind=likeness["agent"]["kind"], node=node, clone=True))
-        await self.decide(Transfer(name=name, node=node, image_data=msgpack.encode(likeness)))
+        permit = Permit(name=name, kind=likeness["agent"]["kind"], node=node, clone=True)
+        via = (await self.decide(permit)).via
+        data = msgpack.encode(bound_for(likeness, node, via))
+        await self.decide(Transfer(name=name, node=via, image_data=data))
 
     async def receive(self, transfer: Transfer) -> None:
         """Take in an agent that comes to this node."""
@@ -123,9 +137,8 @@ class Star(Network):
             raise Refuse(f"the name {name!r} is taken on node {node.name!r}", code="name-taken")
         image.setdefault("notes", {})[IN_TRANSIT] = [transfer.epoch, secrets.randbits(62)]
         cell = node.restore(name, image, stored=False, routed=False)
-        cell.life, cell.failed = Life.TRANSIT, ""
         decided: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
-        node.supervisor.tend(cell, self._settle(cell, decided))
+        self.settle_soon(cell, decided)
         if not await decided:
             raise Refuse(f"the move of {name} was called off", code="called-off")
 

@@ -48,8 +48,15 @@ class Welcome(Concept):
     departed: tuple[str, ...] = ()
 
 
-class Permit(Action[int], name="node-permit"):
-    """Ask the hub whether an agent may go to a node. The result is the agent's present epoch."""
+class Grant(Concept, name="node-grant"):
+    """The agent's present epoch, and the next node on its way."""
+
+    epoch: Annotated[int, Private]
+    via: str
+
+
+class Permit(Action[Grant], name="node-permit"):
+    """Ask the hub whether an agent may go to a node."""
 
     name: str
     kind: str
@@ -74,4 +81,13 @@ class Settle(Action[bool], name="node-settle"):
     new_epoch: Annotated[int, Private]
 
 
-NODES = Ontology("adsum-nodes", Card, Conflicts, Report, Hello, Welcome, Permit, Transfer, Settle)
+class Fits(Action[None], name="node-fits"):
+    """Ask a node whether its class takes the state and the settings in an image."""
+
+    name: str
+    image_data: Annotated[bytes, Private]
+
+
+NODES = Ontology(
+    "adsum-nodes", Card, Conflicts, Report, Hello, Welcome, Grant, Permit, Transfer, Settle, Fits
+)

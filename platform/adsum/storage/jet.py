@@ -1,0 +1,203 @@
+"""The few JetStream operations that a cluster rests on. Each waits out an outage."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import secrets
+from base64 import b64decode
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import Any, TypeVar
+from urllib.parse import quote, urlsplit
+
+import nats
+from nats.aio.client import Client
+from nats.js import api
+from nats.js.errors import APIError, NotFoundError, ServiceUnavailableError
+
+log = logging.getLogger("adsum")
+
+T = TypeVar("T")
+
+_ID = "Adsum-Id"
+_WRONG_LAST_SEQUENCE = (10071, 10164)
+_NO_REPLICAS = (10074, 10005)
+_NO_MESSAGE = 10037
+_TEMPORARY = (None, 10008)
+_TIMEOUT = 2.0
+_PAUSE = 0.1
+
+
+def token(name: str) -> str:
+    """A name as one token of a subject. `urllib.parse.unquote` reads it back."""
+    return quote(name, safe="").replace(".", "%2E")
+
+
+@contextlib.asynccontextmanager
+async def connected(urls: str, name: str) -> AsyncIterator[Client]:
+    """A connection that is made again whenever it drops. Only the first must succeed."""
+    servers = [url.strip() for url in urls.split(",")]
+    client, errors = Client(), list[Exception]()
+    hopeless = asyncio.Event()
+
+    async def note(error: Exception) -> None:
+        if not errors or repr(error) != repr(errors[-1]):
+            log.log(logging.WARNING if up else logging.DEBUG, "NATS: %s", str(error) or repr(error))
+        errors[:] = [*errors[-2 * len(servers) :], error]
+        if len(errors) > len(servers):
+            hopeless.set()
+
+    up = False
+    connecting = asyncio.ensure_future(
+        client.connect(
+            servers,
+            name=name,
+            error_cb=note,
+            max_reconnect_attempts=-1,
+            reconnect_time_wait=0.2,  # type: ignore[arg-type]
+            ping_interval=2,
+            max_outstanding_pings=5,
+        )
+    )
+    giving_up = asyncio.ensure_future(hopeless.wait())
+    try:
+        await asyncio.wait([connecting, giving_up], return_when=asyncio.FIRST_COMPLETED)
+        if not connecting.done() or connecting.exception():
+            causes = [connecting.exception()] if connecting.done() else errors
+            cause = "; ".join(dict.fromkeys(str(error) or repr(error) for error in causes))
+            hosts = ", ".join(urlsplit(url).netloc.rpartition("@")[2] for url in servers)
+            raise OSError(f"cannot connect to NATS at {hosts}: {cause}")
+        up = True
+        yield client
+    finally:
+        up = False
+        connecting.cancel()
+        giving_up.cancel()
+        with contextlib.suppress(Exception):
+            await asyncio.wait_for(client.close(), 1)
+
+
+async def patiently(call: Callable[[], Awaitable[T]]) -> T:
+    """Repeat a call until JetStream answers. A refusal, such as a full store, is an `OSError`."""
+    while True:
+        try:
+            return await call()
+        except ServiceUnavailableError as error:
+            if error.err_code not in _TEMPORARY:
+                raise OSError(f"JetStream: {error.description}") from None
+        except APIError as error:
+            raise OSError(f"JetStream: {error.description}") from None
+        except (nats.errors.Error, TimeoutError):
+            pass
+        await asyncio.sleep(_PAUSE)
+
+
+class Stream:
+    """A stream in which each subject is appended to by compare-and-set."""
+
+    def __init__(self, client: Client, platform: str, part: str) -> None:
+        self.client = client
+        self.name = f"adsum-{token(platform)}-{part}"
+        self.prefix = f"adsum.{token(platform)}.{part}."
+        self._js = client.jetstream(timeout=_TIMEOUT)
+
+    async def create(self, *, keep: int = -1) -> None:
+        """Make sure that the stream exists, on three servers if there are that many."""
+
+        async def add() -> None:
+            with contextlib.suppress(NotFoundError):
+                await self._js.stream_info(self.name)
+                return
+            config = api.StreamConfig(
+                name=self.name, subjects=[f"{self.prefix}>"], max_msgs_per_subject=keep
+            )
+            try:
+                await self._js.add_stream(config.evolve(num_replicas=3))
+            except APIError as error:
+                if error.err_code not in _NO_REPLICAS:
+                    raise
+                await self._js.add_stream(config.evolve(num_replicas=1))
+
+        try:
+            await asyncio.wait_for(patiently(add), 20)
+        except TimeoutError:
+            raise OSError("JetStream does not answer; start nats-server with -js") from None
+
+    async def append(self, key: str, data: bytes, after: int, **headers: str) -> int | None:
+        """The new message's sequence; `None` if `after` is not that of the subject's last."""
+        own = secrets.token_hex(8)
+        headers |= {_ID: own, api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
+
+        async def publish() -> int | None:
+            try:
+                return (await self._js.publish(self.prefix + key, data, headers=headers)).seq
+            except APIError as error:
+                if error.err_code not in _WRONG_LAST_SEQUENCE:
+                    raise
+            found = await self.next(after + 1, key)  # an earlier try may have been stored
+            if found is None and await self.last_sequence(key) == after:
+                raise TimeoutError  # it is still on its way to the replicas
+            return found.seq if found and (found.headers or {}).get(_ID) == own else None
+
+        return await patiently(publish)
+
+    async def _get(self, **query: object) -> api.RawStreamMsg | None:
+        async def get() -> api.RawStreamMsg | None:
+            request = f"$JS.API.STREAM.MSG.GET.{self.name}"
+            answer = await self.client.request(request, json.dumps(query).encode(), _TIMEOUT)
+            reply = json.loads(answer.data)
+            if "error" in reply:
+                if reply["error"].get("err_code") == _NO_MESSAGE:
+                    return None
+                raise TimeoutError  # the stream is choosing a leader, or being loaded
+            return _message(reply["message"])
+
+        return await patiently(get)
+
+    async def next(self, start: int, key: str = ">") -> api.RawStreamMsg | None:
+        """The first message from a sequence on, as the stream's leader has it."""
+        return await self._get(seq=start, next_by_subj=self.prefix + key)
+
+    async def last(self, key: str) -> api.RawStreamMsg | None:
+        return await self._get(last_by_subj=self.prefix + key)
+
+    async def last_sequence(self, key: str) -> int:
+        last = await self.last(key)
+        return last.seq or 0 if last else 0
+
+    async def read(self, key: str, until: int) -> list[tuple[dict[str, str], bytes]]:
+        """The headers and data of a subject's messages, up to one that is known to be there."""
+
+        async def attempt() -> list[tuple[dict[str, str], bytes]]:
+            messages = []
+            reader = await self._js.subscribe(
+                self.prefix + key, stream=self.name, ordered_consumer=True
+            )
+            try:
+                while True:
+                    message = await reader.next_msg(_TIMEOUT)
+                    messages.append((message.headers or {}, message.data))
+                    if message.metadata.sequence.stream >= until:
+                        return messages
+            finally:
+                await reader.unsubscribe()
+
+        return await patiently(attempt)
+
+    async def keys(self, pattern: str) -> list[str]:
+        info = await patiently(lambda: self._js.stream_info(self.name, self.prefix + pattern))
+        return [subject.removeprefix(self.prefix) for subject in info.state.subjects or ()]
+
+    async def purge(self, key: str, before: int) -> None:
+        if before > 1:  # to the server, 1 means all of them
+            await patiently(lambda: self._js.purge_stream(self.name, before, self.prefix + key))
+
+
+def _message(stored: dict[str, Any]) -> api.RawStreamMsg:
+    lines = b64decode(stored.get("hdrs", "")).decode().splitlines()[1:]
+    return api.RawStreamMsg(
+        subject=stored["subject"],
+        seq=stored["seq"],
+        data=b64decode(stored.get("data", "")),
+        headers=dict(line.split(": ", 1) for line in lines if line),
+    )

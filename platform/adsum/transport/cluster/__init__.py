@@ -1,0 +1,1 @@
+"""A platform of equal nodes on NATS, which holds all that they must agree on."""
