@@ -237,10 +237,10 @@ class Supervisor:
         self._ending.discard(cell)
         self._crashes.pop(cell, None)
         self.node.forget(cell)
-        for observer in self.node.observers:
-            observer.ended(cell, reason)
         if cell.keeper is not None:
             cell.keeper.close(reason)
+        for observer in self.node.observers:
+            observer.ended(cell, reason)
         kept = reason in ("move", "fenced") or (reason == "shutdown" and cell.durable)
         if cell.box and not kept:
             text = f"{cell.name} ended before it had dealt with this"

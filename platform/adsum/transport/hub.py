@@ -359,7 +359,7 @@ class Hub(Star):
         pass
 
     def ended(self, cell: Cell, reason: str) -> None:
-        if reason in ("quit", "destroy") and self.locate(cell.name) == self.node.name:
+        if reason in ("quit", "destroy") and cell.name in self.roster.homes:
             self._release(cell.name)
 
 
