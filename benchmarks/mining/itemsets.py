@@ -8,6 +8,7 @@ its best time, and every one of our results is checked against the agreed answer
 the time is that of all threads together, which a busy machine disturbs less.
 """
 
+import gc
 import json
 import math
 import statistics
@@ -86,15 +87,11 @@ def itemset_peers(baskets: Callable[[], Lists], least: int, kind: str) -> Conten
 
 
 def race(ours: Contenders, peers: Contenders) -> dict[str, float]:
-    """Best times in milliseconds. A peer that is slow, or far behind another, runs only once."""
+    """Best times in milliseconds. What takes over 250 ms runs twice, and over a second, once."""
     best = dict.fromkeys([*ours, *peers], math.inf)
     for turn in range(ROUNDS):
         for name, run in {**ours, **peers}.items():
-            if (
-                turn
-                and name in peers
-                and best[name] > min(2 * min(map(best.__getitem__, peers)), 1500)
-            ):
+            if turn and best[name] > (250 if turn > 1 else 1000):
                 continue
             start = CLOCK()
             result = run()
@@ -126,7 +123,10 @@ def from_file(path: Path, least: int) -> Any:
 
 def agreed(folder: Path, group: str) -> Iterator[float]:
     """The workloads of `expected.json`."""
-    for work in json.loads((folder / "expected.json").read_text())["workloads"]:
+    workloads = json.loads((folder / "expected.json").read_text())["workloads"]
+    if group == "top":  # each data set once
+        workloads = list({w["dataset"]: w for w in workloads if w["task"] == "all"}.values())
+    for work in workloads:
         if not work["task"].startswith("all" if group in ("file", "top") else group):
             continue
         path, least, task = folder / work["dataset"], work["min_count"], work["task"]
@@ -193,6 +193,7 @@ def memory(folder: Path) -> None:
 
 
 def main(folder: str, *groups: str) -> None:
+    gc.disable()  # collections would count mostly against the peers, which build many objects
     for group in groups or (
         "all",
         "closed",

@@ -85,4 +85,4 @@ def itemsets(
         return Itemsets(*found, len(data), complete=complete, origin=data, passes=passes)
 
     result = execute(tuned if algorithm == "auto" else classic, size=data.size, progress=progress)
-    return result[:wanted] if wanted else result
+    return result.first(wanted) if wanted else result

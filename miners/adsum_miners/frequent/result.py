@@ -74,6 +74,18 @@ class Itemsets(Result[Itemset]):
             part.complete, part.origin = False, self
         return part
 
+    def first(self, top: int) -> Self:
+        """`self[:top]`, for which only the itemsets tied for last place are ranked now."""
+        counts = self._stored("count")
+        if self._ranked or top >= len(self):
+            return self[:top]
+        last = np.partition(counts, -top)[-top]
+        above = np.flatnonzero(counts > last)
+        tied = self._ties(np.flatnonzero(counts == last))
+        part = self._take(np.concatenate([above, tied[: top - len(above)]]))
+        part._ranked = False
+        return part
+
     @property
     def counts(self) -> Array:
         """The count of each itemset."""

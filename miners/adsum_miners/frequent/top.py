@@ -27,7 +27,11 @@ def most_frequent(engine: Engine, top: int, least: int, limit: int) -> Found | N
             return found
         else:
             high = guess
+        # With few items the result hangs on how many are frequent, so bisect by that first.
+        fewest, most = max(top.bit_length(), (counts >= high).sum()), (counts > low).sum()
         middle = guess // 2 if low < least else math.isqrt(low * high)
+        if fewest + 1 < most < top // 4:
+            middle = int(counts[math.isqrt(fewest * most)])
         guess = min(max(middle, low + 1), high - 1)
     if low < least or engine.kind == "closed":
         return engine.mine(max(low, least), limit)
