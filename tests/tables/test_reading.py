@@ -135,6 +135,16 @@ def test_a_late_byte_that_is_not_utf8_is_refused(size):
         read_table(b"a,b\n" + b"1,2\n" * 40_000 + b"1,\xe9\n")
 
 
+def test_a_stray_cell_far_away_does_not_exhaust_the_memory():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "item")
+        sheet.write("XFD1048576", "oops")
+    with pytest.raises(TableError, match="spans more than 50,000,000 cells"):
+        read_table(file.getvalue())
+
+
 def test_missing_values(size):
     table = read_table(b"a,b\n1,NA\n2\n3,5%\n")
     assert table.numbers("b") == [None, None, 0.05]

@@ -9,7 +9,7 @@ import numpy as np
 from adsum_miners.tables import Source, Table, load, read_table
 from adsum_miners.tables.delimited import SEPARATORS, head_rows
 from adsum_miners.tables.layout import HEAD_ROWS
-from adsum_miners.tables.reading import JSON_OBJECTS, json_values, sheets
+from adsum_miners.tables.reading import JSON_OBJECTS, json_values
 from adsum_miners.tables.source import decode, first_lines, is_binary_table, is_parquet
 
 from .options import Layout, Options
@@ -83,6 +83,8 @@ def open_file(source: Source, options: Options) -> Text | Tabular | Lists:
             values if lines or all(isinstance(v, list) for v in values) else [values], name
         )
     if is_binary_table(data):
+        from adsum_miners.tables.spreadsheets import sheets
+
         sheet = next(sheets(data, name), None)
         data = b"" if sheet is None else sheet.write_csv(include_header=False).encode()
         data, separator = re.sub(rb'(?<![^,\n])""(?![^,\n])', b"", data), ","

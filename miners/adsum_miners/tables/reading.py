@@ -1,20 +1,14 @@
 """Tell a file's format from its contents, and read it as a table."""
 
-from __future__ import annotations
-
 import io
 import json
 import re
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 from .delimited import read_delimited
-from .layout import HEAD_ROWS, find_layout
 from .source import Source, TableError, decode, is_binary_table, is_parquet, load
 from .table import Column, Table
-
-if TYPE_CHECKING:
-    import polars as pl
 
 JSON_OBJECTS = re.compile(rb'\s*(\[\s*)?\{\s*["}]')
 
@@ -38,7 +32,9 @@ def read_table(
     if is_parquet(data):
         table = _read_parquet(data, name)
     elif is_binary_table(data):
-        table = _read_spreadsheet(data, name, required, header).without_total()
+        from .spreadsheets import read_spreadsheet
+
+        table = read_spreadsheet(data, name, required, header).without_total()
     elif JSON_OBJECTS.match(data):
         table = _read_json(decode(data, name), name)
     else:
@@ -58,43 +54,6 @@ def _read_parquet(data: bytes, name: str) -> Table:
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise TableError(f"{name} is a damaged Parquet file: {error}") from None
     return Table(name, frame.columns, frame.get_columns())
-
-
-def sheets(data: bytes, name: str) -> Iterator[pl.DataFrame]:
-    """Each sheet that holds anything, as stripped text, with its empty rows but no empty column."""
-    import fastexcel
-    import polars as pl
-
-    try:
-        book = fastexcel.read_excel(data)
-        for title in book.sheet_names:
-            sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
-            frame = sheet.to_polars().select(pl.all().str.strip_chars().fill_null(""))
-            if used := [column for column in frame if (column != "").any()]:
-                yield pl.DataFrame(used)
-    except fastexcel.FastExcelError as error:
-        cause = str(error).splitlines()[0]
-        raise TableError(f"{name} cannot be read as a spreadsheet: {cause}") from None
-
-
-def _read_spreadsheet(
-    data: bytes, name: str, required: Sequence[Column], header: bool | None
-) -> Table:
-    """The first sheet that has the required columns."""
-    import polars as pl
-
-    tables = []
-    for sheet in sheets(data, name):
-        filled = sheet.select(pl.any_horizontal(pl.all() != "")).to_series()
-        frame = sheet.filter(filled)
-        layout = find_layout(list(map(list, frame.head(HEAD_ROWS).rows())), required, header)
-        lines = (filled.arg_true() + 1)[layout.skip :]
-        columns = frame[layout.skip :].get_columns()
-        names = layout.names + [str(n + 1) for n in range(len(layout.names), len(columns))]
-        tables.append(Table(name, names, columns, lines.item))
-        if all(column in tables[-1] for column in required):
-            return tables[-1]
-    return tables[0] if tables else Table(name, [], [])
 
 
 def json_values(text: str, name: str) -> tuple[list[Any], list[int]]:
