@@ -31,7 +31,7 @@ public class Bench extends Agent {
             }
             long middle = System.nanoTime();
             for (int count = 0; count < oneWay; count++) {
-                send(message(ACLMessage.INFORM, peer));
+                send(message(ACLMessage.INFORM, peer, count));
             }
             ask(peer, 0);
             rates.append(trips * 1e9 / (middle - start)).append(' ')
@@ -45,15 +45,15 @@ public class Bench extends Agent {
         System.out.println("started and finished");
     }
 
-    private static ACLMessage message(int act, AID peer) {
+    private static ACLMessage message(int act, AID peer, int count) {
         ACLMessage message = new ACLMessage(act);
         message.addReceiver(peer);
-        message.setContent("hello");
+        message.setContent("hello " + count);
         return message;
     }
 
     private void ask(AID peer, int count) {
-        ACLMessage request = message(ACLMessage.REQUEST, peer);
+        ACLMessage request = message(ACLMessage.REQUEST, peer, count);
         request.setReplyWith("r" + count);
         send(request);
         if (blockingReceive().getPerformative() != ACLMessage.INFORM) {

@@ -66,7 +66,7 @@ async def serve() -> None:
 
 
 async def rates(
-    ask: Callable[[int], Awaitable[object]], tell: Callable[[], Awaitable[None]]
+    ask: Callable[[int], Awaitable[object]], tell: Callable[[int], Awaitable[None]]
 ) -> Rates:
     """One-way messages count as delivered when a request sent after them has been answered."""
     await ask(0)
@@ -76,8 +76,8 @@ async def rates(
         for count in range(TRIPS):
             await ask(count)
         middle = perf_counter()
-        for _ in range(ONE_WAY):
-            await tell()
+        for count in range(ONE_WAY):
+            await tell(count)
         await ask(0)
         found.append((TRIPS / (middle - start), ONE_WAY / (perf_counter() - middle)))
     return found
@@ -90,17 +90,20 @@ async def drive(url: str) -> dict[str, Rates]:
 
         async def ask(count: int) -> None:
             await platform.send(
-                Message("request", receiver=echo, content="hello", reply_with=f"r{count}")
+                Message("request", receiver=echo, content=f"hello {count}", reply_with=f"r{count}")
             )
-            assert (await platform.receive()).content == "hello"
+            assert (await platform.receive()).content == f"hello {count}"
 
         table = {
             "Adsum, text": await rates(
-                ask, lambda: platform.send(Message("inform", receiver=echo, content="hello"))
+                ask,
+                lambda count: platform.send(
+                    Message("inform", receiver=echo, content=f"hello {count}")
+                ),
             ),
             "Adsum, typed content in SL": await rates(
-                lambda _: platform.ask(typed, Repeat(text="hello")),
-                lambda: platform.inform(typed, Note(text="hello")),
+                lambda count: platform.ask(typed, Repeat(text=f"hello {count}")),
+                lambda count: platform.inform(typed, Note(text=f"hello {count}")),
             ),
         }
         assert not platform.dead_letters

@@ -106,9 +106,9 @@ class Echo(Agent):
 
 
 @asynccontextmanager
-async def gated(name, *, data=None, **options):
+async def gated(name, *, data=None, encode=False, **options):
     """A platform with a gateway on a free loopback port, which is its `gateway`."""
-    async with Platform(name, data=data) as platform:
+    async with Platform(name, data=data, encode=encode) as platform:
         platform.gateway = await platform.use(FipaHttp(platform, **options))
         yield platform
 

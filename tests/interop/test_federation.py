@@ -104,6 +104,13 @@ async def test_a_partner_that_starts_later_is_joined():
                 assert await platforms_of(late, depth=1) == ["early"]
 
 
+async def test_a_registration_left_by_an_earlier_run_is_corrected(start, mock):
+    a = await start("a")
+    a.directory.put("df@b", DFAgentDescription(name=mock.aid("df@b")))
+    b = await start("b", a)
+    assert [df.addresses for df in await a.df.find("fipa-df")] == [(b.gateway.url,)]
+
+
 async def test_a_silent_df_holds_up_neither_the_result_nor_other_searches(start, monkeypatch):
     monkeypatch.setattr(forwarding, "PATIENCE", 0.05)
     a = await start("a")

@@ -109,7 +109,7 @@ async def test_beyond_loopback_only_listed_peers_are_posted_to(shop, mock, monke
 )
 def test_which_addresses_are_allowed(url, allowed):
     parts = read_url(url)
-    assert (parts is not None and Peers(["https://peer.invalid/acc"]).allows(parts)) == allowed
+    assert bool(parts and Peers(["https://peer.invalid/acc"]).allowed((parts,))) == allowed
 
 
 @pytest.mark.parametrize("name", ["ams@shop", "AMS@Shop", "ams", "ams@", "ams@ shop "])

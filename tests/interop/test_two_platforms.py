@@ -6,6 +6,7 @@ import pytest
 import trustme
 
 from adsum import AID, Agent, Failed, Message, NotUnderstood, Refused, State, on
+from adsum_ontologies.control import Kill
 from tests.interop.shop import (
     Buy,
     Catalogue,
@@ -29,9 +30,9 @@ async def shop():
         yield platform
 
 
-@pytest.fixture
-async def home(shop):
-    async with gated("home", peers=[peer(shop)]) as platform:
+@pytest.fixture(params=[False, True], ids=["live", "encoded"])
+async def home(shop, request):
+    async with gated("home", peers=[peer(shop)], encode=request.param) as platform:
         yield platform
 
 
@@ -133,8 +134,6 @@ async def test_a_platform_that_has_written_can_be_reached_by_name(home, shop):
 
 
 async def test_foreign_agents_have_no_operators_rights(home, shop):
-    from adsum_ontologies.control import Kill
-
     with pytest.raises(Refused) as refused:
         await home.ask("ams@shop", Kill(agent="seller"))
     assert refused.value.reason.code == "unauthorised"

@@ -12,14 +12,23 @@ from adsum.services.df import DF
 from adsum.services.directory import Directory, Entry
 from adsum.services.forwarding import FEDERATED
 from adsum_ontologies import AID
-from adsum_ontologies.management import MANAGEMENT, Deregister, Register, ServiceDescription
+from adsum_ontologies.management import (
+    MANAGEMENT,
+    Deregister,
+    Modify,
+    Register,
+    Search,
+    ServiceDescription,
+)
 
 log = logging.getLogger("adsum")
 
 RENEW = 30.0
-"""Seconds between registrations, which are repeated because a DF forgets when it restarts."""
+"""Seconds between checks of the registration, which a DF forgets when it restarts."""
 
 _FIRST_RETRY = 0.25
+_LONGEST_RETRY = 5.0
+_PATIENCE = 10.0
 _FAREWELL = 1.0
 _SERVICE = ServiceDescription(
     name=DF,
@@ -52,25 +61,23 @@ class Federation:
             await self._changed.wait_for(lambda: self._registered == self._tasks.keys())
 
     async def _stay(self, df: AID) -> None:
-        router, pause, told = self._node.router, _FIRST_RETRY, False
+        pause = _FIRST_RETRY
         while cell := self._node.cells.get(DF):
-            entry = Entry(name=router.aid(DF), services=(_SERVICE,))
             try:
-                await cell.agent.ask(df, Register(description=entry), timeout=RENEW / 3)
+                await _enlist(cell.agent, df)
             except AskError as error:
-                if error.reason.code != "already-registered":
-                    if not told:
-                        log.warning("not federated with %s, and will keep trying: %s", df, error)
-                    self._registered.discard(df)
-                    await asyncio.sleep(pause)
-                    pause, told = min(2 * pause, RENEW / 6), True
-                    continue
+                if pause == _FIRST_RETRY:
+                    log.warning("not federated with %s, and will keep trying: %s", df, error)
+                self._registered.discard(df)
+                await asyncio.sleep(pause)
+                pause = min(2 * pause, _LONGEST_RETRY)
+                continue
             if df not in self._registered:
                 log.info("federated with %s", df)
                 self._registered.add(df)
                 async with self._changed:
                     self._changed.notify_all()
-            pause, told = _FIRST_RETRY, False
+            pause = _FIRST_RETRY
             await asyncio.sleep(RENEW)
 
     async def leave(self) -> None:
@@ -91,3 +98,13 @@ class Federation:
             asks = (speaker.ask(df, goodbye, timeout=_FAREWELL) for df in self._registered)
             await asyncio.gather(*asks, return_exceptions=True)
         self._registered.clear()
+
+
+async def _enlist(ours: Speaker, df: AID) -> None:
+    """Register, or correct an entry that an earlier run left with another address."""
+    entry = Entry(name=ours.aid, services=(_SERVICE,))
+    found = await ours.ask(df, Search(template=Entry(name=AID(ours.aid))), timeout=_PATIENCE)
+    if not found:
+        await ours.ask(df, Register(description=entry), timeout=_PATIENCE)
+    elif found[0].name is None or found[0].name.addresses != ours.aid.addresses:
+        await ours.ask(df, Modify(description=entry), timeout=_PATIENCE)

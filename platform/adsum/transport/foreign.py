@@ -18,7 +18,7 @@ from adsum.acl.content import (
 )
 from adsum.kernel.endpoint import Endpoint
 from adsum.kernel.errors import ERRORS
-from adsum.kernel.mail import Mail, Packed, Raw, asked_id, pack, unpack
+from adsum.kernel.mail import Mail, Packed, Raw, asked_id, pack
 from adsum.kernel.router import AMS, Router
 from adsum.services.df import DF
 from adsum.transport.subscribers import Subscribers
@@ -66,9 +66,11 @@ class Border:
         if type(mail.content) is not Raw and message.content is not None:
             changes = _written(message, mail)
         if header is not None:
-            for slot in ("receiver", "reply_to"):
-                if not all("@" in name for name in getattr(header, slot)):
-                    changes[slot] = [self._full(name) for name in getattr(header, slot)]
+            for slot, names in (("receiver", header.receiver), ("reply_to", header.reply_to)):
+                for name in names:
+                    if "@" not in name:
+                        changes[slot] = tuple(map(self._full, names))
+                        break
         if mail.stamp is not None:
             stamp = "s{:x}-{}".format(*mail.stamp)
             changes["user_defined"] = {**message.user_defined, _STAMP: stamp}
@@ -92,8 +94,10 @@ class Border:
     def _answer(self, mail: Mail, message: Message) -> Message | None:
         """Only another Adsum knows repeated `agree`s, and an `inform` that ends a stream."""
         last = "last" in message.user_defined
+        if mail.act == "inform" and not last:
+            return message
         ended = self._subscribers.forget(mail.cause) if last or mail.act in ERRORS else None
-        if (mail.act == "inform" and not last) or asked_id(message.in_reply_to) is not None:
+        if asked_id(message.in_reply_to) is not None:
             return message
         if mail.act == "agree":
             if mail.cause in self._agreed or mail.sender in (AMS, DF):
@@ -215,8 +219,8 @@ class Border:
                 mail.sender = AID(question.to, AID.of(mail.sender).addresses)
         elif "@" in question.to and _is_undelivered(mail):  # its address led to another platform
             mail.sender = f"{AMS}@{AID(question.to).platform}"
-        if mail.act == "propose" or not isinstance(question.content, Action):
-            mail.content = _by_its_name(message, question) or mail.content
+        if _names_no_type(question) and mail.act in ("inform", "propose"):
+            mail.content = _by_its_name(message, type(question.content)) or mail.content
 
     def _deliver(self, mail: Mail, done: Done) -> None:
         router = self.router
@@ -239,20 +243,19 @@ def _is_undelivered(mail: Mail) -> bool:
     return mail.act == "failure" and mail.sender.lower().startswith(f"{AMS}@")
 
 
+def _is_known(language: str) -> bool:
+    try:
+        return bool(language_of(None, language))
+    except ContentError:
+        return False
+
+
 def _written(message: Message, mail: Mail) -> dict[str, Any]:
     """Typed content as text: in SL, unless the message names JSON."""
     value, act = message.content, mail.act
-    if type(mail.content) is Packed and isinstance(value, str):
-        if mail.content.name is not None:
-            return {}  # its class is not loaded here, so it stays JSON
-        value = unpack(mail.content)
-        message = message.replace(language=mail.header and mail.header.language)
-    if isinstance(value, str | bytes):
-        return {"content": value, "language": message.language}
-    try:
-        language = message.language if language_of("", message.language) else None
-    except ContentError:
-        language = None
+    if isinstance(value, str | bytes):  # also JSON whose class is not loaded here
+        return {}
+    language = message.language if message.language and _is_known(message.language) else None
     if isinstance(value, Reason) and act in ERRORS:
         language = language or SL
         text = write_reply(act, value, language, question=None, question_act="request")
@@ -267,19 +270,22 @@ def _written(message: Message, mail: Mail) -> dict[str, Any]:
     return {"content": text, "language": language}
 
 
-def _by_its_name(message: Message, question: Mail) -> Packed | Raw | None:
-    """An answer whose asker may name no type, as the loaded class that has its wire name."""
+def _names_no_type(question: Mail) -> bool:
+    if question.content_name is None or question.act == "query-if":
+        return False
+    return question.act == "cfp" or not isinstance(question.content, Action)
+
+
+def _by_its_name(message: Message, near: type) -> Packed | Raw | None:
+    """An answer as the loaded class that has its wire name, as it would be from a local agent."""
     act, text, language = message.performative, message.content, message.language
-    if act not in ("inform", "propose") or not isinstance(text, str):
-        return None
-    if question.act == "query-if" or not isinstance(question.content, Concept):
+    if not isinstance(text, str):
         return None
     try:
         plain = read_reply(act, text, language, Any)
         name = plain.get(TYPE_KEY) if isinstance(plain, dict) else None
         if not isinstance(name, str):
             return None
-        near = type(question.content)
         kind = find_concept(name, message.ontology, near) or find_concept(name, None, near)
         return pack(read_reply(act, text, language, kind)) if kind else None
     except ContentError:

@@ -16,7 +16,7 @@ from adsum.transport.fipa_http.peers import Url
 MAX_HEAD = 16 << 10
 MAX_ENVELOPE = 64 << 10
 MAX_BODY = MAX_SIZE + MAX_ENVELOPE
-SERVER = "Adsum"
+PRODUCT = "Adsum"
 
 END_OF_HEAD = re.compile(rb"\n\r?\n")
 
@@ -48,6 +48,7 @@ class RequestHead(NamedTuple):
     chunked: bool
     keep_alive: bool
     expects: bool
+    adsum: bool
 
 
 class ResponseHead(NamedTuple):
@@ -108,6 +109,7 @@ def read_request_head(head: bytes) -> RequestHead:
         bool(coding),
         _keeps_alive(start[2], fields),
         "expect" in fields,
+        fields.get("user-agent") == PRODUCT,
     )
 
 
@@ -121,7 +123,7 @@ def read_response_head(head: bytes) -> ResponseHead:
     # JADE says keep-alive, gives no length, and ends its body with the line.
     framed = length is not None or ("connection" in fields and "transfer-encoding" not in fields)
     keep_alive = framed and _keeps_alive(start[1], fields)
-    return ResponseHead(int(start[2]), length, keep_alive, fields.get("server") == SERVER)
+    return ResponseHead(int(start[2]), length, keep_alive, fields.get("server") == PRODUCT)
 
 
 class Requests:
@@ -235,14 +237,14 @@ def request_start(url: Url) -> bytes:
     """What goes before the bytes of `join`."""
     return (
         f"POST {url.text} HTTP/1.1\r\nHost: {url.authority}\r\nCache-Control: no-cache\r\n"
-        "Mime-Version: 1.0\r\nConnection: Keep-Alive\r\n"
+        f"Mime-Version: 1.0\r\nUser-Agent: {PRODUCT}\r\nConnection: Keep-Alive\r\n"
     ).encode()
 
 
 def response(status: int = 200, text: str = "", *, keep_alive: bool = True) -> bytes:
     """JADE needs exactly this spelling of Keep-Alive, and no body that lacks a last CRLF."""
     body = f"{' '.join(text.split())}\r\n".encode(errors="replace") if text else b""
-    lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", f"Server: {SERVER}"]
+    lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", f"Server: {PRODUCT}"]
     if body:
         lines += ["Content-Type: text/plain; charset=utf-8", "X-Content-Type-Options: nosniff"]
     if status == 405:

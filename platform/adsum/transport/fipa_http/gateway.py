@@ -6,15 +6,17 @@ import errno
 import ipaddress
 import socket
 import ssl
+import time
 from collections.abc import Iterable
 from datetime import UTC, datetime
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Self
 
 from adsum.acl import AID, string
 from adsum.acl import envelope as envelopes
 from adsum.acl.errors import MAX_SIZE, ParseError, excerpt
+from adsum.acl.times import write_utc
 from adsum.kernel.mail import Mail
 from adsum.runtime import Platform
 from adsum.services.federation import Federation
@@ -133,10 +135,10 @@ class FipaHttp:
     # Outwards
 
     def _find(self, name: str) -> Route | None:
-        if "@" not in name or not self.peers.urls_of(name):
-            return None
         route = self._routes.get(name.lower())
         if route is None:
+            if "@" not in name or not self.peers.urls_of(name):
+                return None
             if len(self._routes) % _KEPT == _KEPT - 1:
                 self._routes = {key: kept for key, kept in self._routes.items() if kept.box}
             route = self._routes[name.lower()] = Route(self, str(name))
@@ -145,10 +147,11 @@ class FipaHttp:
     def prepare(self, mail: Mail) -> Post | None:
         """A mail as a request. If it cannot be one, its sender is told."""
         known = self.peers.urls_of(mail.to)
-        urls = tuple(filter(self.peers.allows, known))
+        urls = self.peers.allowed(known)
         if not urls:
             places = ", ".join(url.text for url in known)
-            text = f"{mail.to} is at {places}, which is not a listed peer (--fipa-peer)"
+            fault = f"is at {places}, which is not a listed peer" if known else "has no address"
+            text = f"{mail.to} {fault}; name its platform with --fipa-peer"
             self.border.undeliverable(mail, text)
             return None
         try:
@@ -158,14 +161,9 @@ class FipaHttp:
             payload = string.encode(message).encode()
             if len(payload) > MAX_SIZE:
                 raise ValueError(f"it has {len(payload):,} bytes, and the limit is {MAX_SIZE:,}")
-            envelope = envelopes.Envelope(
-                (AID(mail.to, [url.text for url in urls]),),
-                message.sender,
-                datetime.now(UTC),
-                len(payload),
-                payload_encoding="UTF-8",
-            )
-            return Post(mail, urls, join(envelopes.encode(envelope), payload))
+            envelope = _envelope(mail.to, urls, message.sender, self._router.addresses)
+            filled = envelope % (len(payload), _date(int(time.time() * 1000)))
+            return Post(mail, urls, join(filled, payload))
         except (TypeError, ValueError) as error:
             self.border.unwritable(mail, f"cannot send this to {mail.to}: {error}")
             return None
@@ -211,6 +209,8 @@ class FipaHttp:
                 self.border.incoming(message, sender, receiver, receipt.settle)
         except Impostor as error:
             raise Refusal(403, str(error)) from None
+        except ValueError as error:  # text that is over the limit once it is UTF-8
+            raise Refusal(413, str(error)) from None
 
     def _check_host(self, authority: str) -> None:
         """A name that is not ours is how a web page would reach a private port."""
@@ -219,6 +219,23 @@ class FipaHttp:
             text = f"this gateway is not {excerpt(authority)!r}; name it with --fipa-address"
             raise Refusal(403, text)
         self._known_host = authority
+
+
+@lru_cache(maxsize=_KEPT)
+def _envelope(to: str, urls: tuple[Url, ...], sender: str, addresses: tuple[str, ...]) -> bytes:
+    """The envelope between two agents, as a format that takes the length and the date."""
+    receiver, epoch = AID(to, [url.text for url in urls]), datetime.fromtimestamp(0, UTC)
+    envelope = envelopes.Envelope(
+        (receiver,), AID(sender, addresses), epoch, 0, payload_encoding="UTF-8"
+    )
+    written = envelopes.encode(envelope).replace(b"%", b"%%")
+    written = written.replace(b"<payload-length>0<", b"<payload-length>%d<")
+    return written.replace(b"<date>%b<" % _date(0), b"<date>%b<")
+
+
+@lru_cache(maxsize=1)
+def _date(milliseconds: int) -> bytes:
+    return write_utc(datetime.fromtimestamp(milliseconds / 1000, UTC)).encode()
 
 
 def _several(given: Iterable[str]) -> Iterable[str]:

@@ -44,7 +44,6 @@ def read_url(text: str) -> Url | None:
     return Url(text, parts.netloc, tls, parts.hostname, port)
 
 
-@lru_cache(maxsize=256)
 def is_loopback(host: str) -> bool:
     """By its spelling alone, since whoever owns a name decides what it resolves to."""
     try:
@@ -60,6 +59,7 @@ class Peers:
         self._origins: set[tuple[bool, str, int]] = set()
         self._listed: dict[str, tuple[str, ...]] = {}
         self._learnt: dict[str, tuple[str, ...]] = {}
+        self.allowed = lru_cache(maxsize=1024)(self._allowed)
         for peer in listed:
             self.add(peer)
 
@@ -73,19 +73,20 @@ class Peers:
                 " such as jade=http://127.0.0.1:7778/acc"
             )
         self._origins.add(url.origin)
+        self.allowed.cache_clear()
         if name := name.strip().rpartition("@")[2]:
             known = self._listed.get(name.lower(), ())
             self._listed[name.lower()] = tuple(dict.fromkeys((*known, url.text)))
         return name
 
-    def allows(self, url: Url) -> bool:
-        return is_loopback(url.host) or url.origin in self._origins
+    def _allowed(self, urls: tuple[Url, ...]) -> tuple[Url, ...]:
+        return tuple(url for url in urls if is_loopback(url.host) or url.origin in self._origins)
 
     def learn(self, sender: AID) -> None:
         """Note where a sender's platform is, so that its agents can be reached by name alone."""
         platform, learnt = sender.platform.lower(), self._learnt
         if sender.addresses and learnt.get(platform) != sender.addresses:
-            usable = (url.text for url in _http(sender.addresses) if self.allows(url))
+            usable = (url.text for url in self.allowed(_http(sender.addresses[:_ADDRESSES])))
             if len(platform) < 256 and (addresses := tuple(usable)):
                 learnt[platform] = addresses
                 if len(learnt) > _LEARNT:

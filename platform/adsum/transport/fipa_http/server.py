@@ -17,6 +17,8 @@ IDLE = 120.0
 _UNANSWERED = 10_000
 _UNANSWERED_BYTES = 64 << 20
 _LINGER = 2.0
+_GATHERING = 0.002  # Another Adsum does not wait for a response, so several share one write.
+_GATHERED = 32
 _TAKEN = {True: response(), False: response(keep_alive=False)}
 
 
@@ -54,7 +56,8 @@ class Session(asyncio.Protocol):
         self._receipts: deque[Receipt] = deque()
         self._held = 0
         self._active = self._ending = self._due = self._continued = False
-        self._paused = self._clogged = self._hung_up = False
+        self._paused = self._clogged = self._hung_up = self._pipelining = False
+        self._first = True
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast("asyncio.Transport", transport)
@@ -81,7 +84,10 @@ class Session(asyncio.Protocol):
             self._refuse(refusal)
         finally:
             self.reading = False
-        self._respond()
+        if self._pipelining and not self._ending and len(self._receipts) < _GATHERED:
+            self.respond_soon(_GATHERING)
+        else:
+            self._respond()
         if requests.head and requests.head.expects and not (self._continued or self._receipts):
             self._continued = True
             self._transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
@@ -91,6 +97,7 @@ class Session(asyncio.Protocol):
         self._receipts.append(receipt)
         self._held += receipt.size
         self._active, self._continued, self._ending = True, False, not head.keep_alive
+        self._pipelining, self._first = head.adsum and not self._first, False
         try:
             self._handle(head, body, receipt)
             receipt.owed -= 1
@@ -106,13 +113,16 @@ class Session(asyncio.Protocol):
         self._receipts.append(receipt)
         self._ending, self._requests.head = True, None
 
-    def respond_soon(self) -> None:
+    def respond_soon(self, delay: float = 0) -> None:
         if not self._due:
             self._due = True
-            self._loop.call_soon(self._respond)
+            self._loop.call_later(delay, self._respond_now)
+
+    def _respond_now(self) -> None:
+        self._due = False
+        self._respond()
 
     def _respond(self) -> None:
-        self._due = False
         receipts, transport, ready = self._receipts, self._transport, []
         if transport.is_closing():
             return
