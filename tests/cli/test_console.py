@@ -158,3 +158,17 @@ def test_short_forms(typed, act, receivers, content, concept):
     draft = forms.question(typed, lambda agent: {"handlers": []})
     assert draft.message == Message(act, receiver=receivers, content=content)
     assert draft.concept == concept
+
+
+def test_json_needs_no_quotes_at_the_prompt():
+    typed = """a="b c" point={"x": 1, "s": "} '"}  tags=[1, 2] d=e\\ f g=''"""
+    assert list(forms.words(typed)) == [
+        "a=b c",
+        """point={"x": 1, "s": "} '"}""",
+        "tags=[1, 2]",
+        "d=e f",
+        "g=",
+    ]
+    for broken in ("a='b", "a={x"):
+        with pytest.raises(ValueError):
+            list(forms.words(broken))

@@ -124,6 +124,7 @@ def test_backup_restore_and_a_kill(tmp_path):
         assert platform.ask("tally-keeper", "add") == 2
         assert "in use" in platform.run("restore", tmp_path / "copy", check=False).stderr
         platform.kill()
+    assert "no platform is running" in platform.run("ps", check=False).stderr
     with platform:
         assert platform.ask("tally-keeper", "total") == 2
     platform.run("restore", tmp_path / "copy")

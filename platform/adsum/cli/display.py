@@ -42,10 +42,14 @@ def _block(value: Any) -> Iterator[str]:
     elif isinstance(value, dict):
         fields = _fields(value)
         if not fields:
-            yield cell(value.get("@type", "(nothing)"))
+            yield cell(value.get("@type", "(none)"))
         for key in sorted(fields, key=lambda key: _is_table(fields[key])):
             part = fields[key]
-            if _is_table(part) or type(part) is dict or (type(part) is str and "\n" in part):
+            if (
+                _is_table(part)
+                or (part and type(part) is dict)
+                or (type(part) is str and "\n" in part)
+            ):
                 yield f"{one_line(key)}:"
                 yield from (f"  {line}" for line in _block(part))
             else:

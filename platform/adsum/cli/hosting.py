@@ -9,6 +9,7 @@ import shutil
 import signal
 import sys
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from adsum.cli.display import safe
 from adsum.cli.loading import Kinds, agents_in, installed, needs_settings
 from adsum.cli.remote import find_token
 from adsum.cli.up import Options
+from adsum.kernel.node import GRACE
 from adsum.runtime import Platform
 from adsum.storage.folder import locked
 from adsum.web.folder import data_folder
@@ -27,6 +29,9 @@ from adsum.web.logs import JsonFormatter
 from adsum.web.server import Server
 
 log = logging.getLogger("adsum")
+
+_SAME_PRESS = 0.5
+"""Seconds in which a second SIGINT is the first one, passed on by a parent process."""
 
 
 class _SafeFormatter(logging.Formatter):
@@ -77,17 +82,25 @@ def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop]:
 
 
 def _stop_on_signals() -> None:
-    """The first signal cancels this task. Ctrl+C pressed again ends the process at once."""
+    """The first signal cancels this task. Ctrl+C again, or twice the grace, ends the process."""
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     assert task is not None
     first: float | None = None
 
+    def give_up() -> None:
+        log.error("stopped by force: an agent is blocking the process")
+        os._exit(1)
+
     def stop(number: int, frame: object) -> None:
         nonlocal first
         if first is None:
-            first = loop.time()
-            loop.call_soon_threadsafe(task.cancel)
-        elif number == signal.SIGINT and loop.time() > first + 0.5:  # make passes the first on
+            first = time.monotonic()
+            watchdog = threading.Timer(2 * GRACE, give_up)
+            watchdog.daemon = True
+            watchdog.start()
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(task.cancel)
+        elif number == signal.SIGINT and time.monotonic() > first + _SAME_PRESS:
             os._exit(130)
 
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 
-from adsum.web.folder import ADDRESS, CERTIFICATE, TOKEN, data_folder
+from adsum.web.folder import CERTIFICATE, TOKEN, address_in, data_folder
 
 _CONNECTING = 10.0
 _VERBS = {"refuse": " refused", "not-understood": " did not understand", "failure": " failed"}
@@ -62,12 +62,12 @@ class Remote:
     def __init__(self) -> None:
         folder = data_folder()
         url = os.environ.get("ADSUM_URL", "").strip()
-        if not url and not (folder / ADDRESS).exists():
+        if not (found := url or address_in(folder)):
             raise OSError(
                 f"no platform is running in {folder.absolute()}; start one with `adsum up`,"
                 " or set ADSUM_DATA, or ADSUM_URL and ADSUM_TOKEN"
             )
-        self.url = (url or (folder / ADDRESS).read_text().strip()).rstrip("/")
+        self.url = found.rstrip("/")
         self._parts = urlsplit(self.url)
         if self._parts.scheme not in ("http", "https") or not self._parts.hostname:
             raise ValueError(f"ADSUM_URL must begin with http:// or https://, unlike {self.url!r}")
@@ -122,12 +122,10 @@ class Remote:
                 raise self._refusal(response)
             yield response
         except (http.client.HTTPException, ConnectionResetError):
-            raise self.lost() from None
+            outcome = "" if method == "GET" else ", so the outcome is unknown"
+            raise OSError(f"the connection to {self.url} was lost{outcome}") from None
         finally:
             connection.close()
-
-    def lost(self) -> OSError:
-        return OSError(f"the connection to {self.url} was lost, so the outcome is unknown")
 
     def _refusal(self, response: http.client.HTTPResponse) -> Declined:
         try:

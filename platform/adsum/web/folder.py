@@ -2,9 +2,15 @@
 
 import os
 import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-ADDRESS = "address"
+if sys.platform != "win32":
+    import fcntl
+
+_ADDRESS = "address"
 TOKEN = "token"
 CERTIFICATE = "certificate.pem"
 
@@ -28,3 +34,30 @@ def write_private(path: Path, text: str) -> None:
         file.flush()
         os.fsync(file.fileno())
     draft.replace(path)
+
+
+@contextmanager
+def announced(folder: Path, url: str) -> Iterator[None]:
+    """Keep a platform's address in its folder, under a lock that ends with the process."""
+    path = folder / _ADDRESS
+    write_private(path, f"{url}\n")
+    with path.open() as file:
+        if sys.platform != "win32":
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
+    path.unlink(missing_ok=True)
+
+
+def address_in(folder: Path) -> str | None:
+    """Not the address of a platform that was killed: whoever has its port would get the token."""
+    try:
+        with (folder / _ADDRESS).open() as file:
+            url = file.read().strip()
+            if sys.platform == "win32":
+                return url
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return url
+    except FileNotFoundError:
+        pass
+    return None

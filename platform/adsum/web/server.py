@@ -6,6 +6,7 @@ import re
 import socket
 import ssl
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Self
 
@@ -17,7 +18,7 @@ from adsum.web.access import token_routes
 from adsum.web.asks import Asks
 from adsum.web.consoles import Consoles
 from adsum.web.dashboard.site import mount
-from adsum.web.folder import ADDRESS, CERTIFICATE, write_private
+from adsum.web.folder import CERTIFICATE, announced, write_private
 from adsum.web.guard import Denied, Guard, holder_of, public
 from adsum.web.seats import Seats
 from adsum.web.sending import Sending
@@ -103,6 +104,7 @@ class Server:
         return link
 
     async def __aenter__(self) -> Self:
+        self._announcement = ExitStack()
         self._runner = web.AppRunner(
             self.app,
             handler_cancellation=True,
@@ -118,12 +120,11 @@ class Server:
                 self._certificate.read_text()
             ):
                 write_private(self._folder / CERTIFICATE, f"{own[0]}\n")
-            write_private(self._folder / ADDRESS, f"{self.url}\n")
+            self._announcement.enter_context(announced(self._folder, self.url))
         return self
 
     async def __aexit__(self, *exception: object) -> None:
-        if self._folder is not None:
-            (self._folder / ADDRESS).unlink(missing_ok=True)
+        self._announcement.close()
         await self.guard.close(_PATIENCE)
         await self._consoles.close()
         await self._runner.cleanup()

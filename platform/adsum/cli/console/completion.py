@@ -48,10 +48,10 @@ class Completions(Completer):
                 yield Completion(choice, -len(word), display_meta=one_line(note))
 
     def _agents(self) -> Choices:
-        return [(one["name"], one["kind"]) for one in self._ask("list-agents")["agents"]]
+        return [(one["name"], one["kind"]) for one in self._list("agents")]
 
-    def _ask(self, action: str) -> Any:
-        return self._remote().ask("ams", action)
+    def _list(self, what: str) -> Any:
+        return self._remote().ask("ams", f"list-{what}")[what]
 
     def _actions(self, manual: dict[str, Any], act: str | None) -> Choices:
         return [
@@ -67,7 +67,7 @@ class Completions(Completer):
         if first == "reply":
             return _plain(ACTS, "act") if len(words) < 3 else ()
         if first == "spawn" or (first == "move" and len(words) == 2):
-            nodes = self._ask("list-nodes")["nodes"]
+            nodes = self._list("nodes")
             kinds = (kind for node in nodes for kind in node["classes"])
             return _plain(kinds if first == "spawn" else (node["name"] for node in nodes))
         act = first if first in ACTS else None

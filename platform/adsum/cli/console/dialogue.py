@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import shlex
 import textwrap
 from collections.abc import Callable
 from typing import Any
@@ -27,7 +26,7 @@ HELP = f"""\
 greeter greet name=Ada              ask; KEY=@FILE sends a file
 cfp shop-1,shop-2 buy title=Dune    any act, to one agent or several
 inform bob hello there              the content may be text, SL or JSON
-reply [#N] [ACT] [CONTENT]          answer message N, or else the last
+reply [#N] [ACT] [CONTENT]          answer message N, or else the last question
 show [#N]                           a message as ACL
 cancel                              withdraw the last open request or subscription
 {", ".join(COMMANDS)}
@@ -44,6 +43,8 @@ class Dialogue:
         self.on_change: Callable[[], None] = lambda: None
         self._inbox: dict[int, Message] = {}
         self._count = 0
+        self._asking = 0
+        """The number of the last message that waits for an answer."""
         self._brief: dict[str | None, None] = {}
         """The conversations that began in a short form, and so are shown in short."""
 
@@ -62,22 +63,24 @@ class Dialogue:
         if word in ("help", "?"):
             print(HELP)
         elif word in COMMANDS:
-            await asyncio.to_thread(_run_command, [word, *shlex.split(rest)])
+            await asyncio.to_thread(_run_command, [word, *forms.words(rest)])
         elif word == "show":
-            print(safe(string.pretty(self._chosen(f"#{rest.lstrip('#')}" if rest else "")[0])))
+            print(safe(string.pretty(self._chosen(f"#{rest.lstrip('#')}", self._count)[0])))
         elif word == "reply":
-            await self._send(forms.answer(*self._chosen(rest)), brief=True)
+            chosen = self._chosen(rest, self._asking or self._count)
+            await self._send(forms.answer(*chosen), brief=True)
+            self._asking = 0
         elif text == "cancel":
             await self.cancel()
         elif text:
             draft = await asyncio.to_thread(forms.question, text, self.connection.remote.manual)
             await self._send(draft, brief=not text.startswith("("))
 
-    def _chosen(self, text: str) -> tuple[Message, str]:
-        """The message that a leading `#N` names, or else the last, and the rest of the text."""
+    def _chosen(self, text: str, usual: int) -> tuple[Message, str]:
+        """The message that a leading `#N` names, or else `usual`, and the rest of the text."""
         word, rest = forms.first_word(text)
         if not word.startswith("#") or not word[1:].isdecimal():
-            word, rest = f"#{self._count}", text
+            word, rest = f"#{usual}", text
         if int(word[1:]) not in self._inbox:
             raise ValueError(f"there is no message {word}" if self._count else "no mail has come")
         return self._inbox[int(word[1:])], rest
@@ -118,6 +121,7 @@ class Dialogue:
             self._inbox.pop(self._count - _KEPT, None)
             head = one_line(f"#{self._count} {message.performative} from {message.sender}")
             if question is None and message.reply_with:
+                self._asking = self._count
                 head += f"; answer with `reply #{self._count} ...`"
             body = _in_short(message, value) if brief else safe(string.pretty(message))
             print(head, textwrap.indent(body, "  "), sep="\n", flush=True)
@@ -128,11 +132,12 @@ class Dialogue:
         self.on_change()
 
     def _gap(self, unconfirmed: int) -> None:
-        print(
-            "There is a gap: the platform restarted, or the link was down too long. Mail may be"
-            f" missing. The outcome is unknown for {len(self.questions.open)} open questions and"
-            f" {unconfirmed} unconfirmed messages."
-        )
+        print("There is a gap: the platform restarted, or the link was down too long.")
+        if self.questions.open or unconfirmed:
+            print(
+                f"The outcome is unknown for {len(self.questions.open)} open questions and"
+                f" {unconfirmed} unconfirmed messages."
+            )
         self.questions.open.clear()
 
 

@@ -2,8 +2,9 @@
 
 import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from json import JSONDecoder
 from typing import Any
 
 from adsum.acl import ACTS, Message, string
@@ -14,6 +15,7 @@ from adsum.web.questions import ASKING
 Manuals = Callable[[str], dict[str, Any]]
 
 _PAIR = re.compile(r"[\w.@-]+=")
+_WORD = re.compile(r"""(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')++(?!\S)""")
 _USUAL_ANSWER = {"cfp": "propose", "propose": "accept-proposal"}
 
 
@@ -29,6 +31,24 @@ class Draft:
 def first_word(text: str) -> tuple[str, str]:
     word, *rest = text.split(None, 1) or [""]
     return word, "".join(rest).strip()
+
+
+def words(text: str) -> Iterator[str]:
+    """Split as a shell does, except that a value in JSON needs no quotes."""
+    while text := text.lstrip():
+        pair = _PAIR.match(text)
+        if pair and text.startswith(("[", "{"), pair.end()):
+            try:
+                end = JSONDecoder().raw_decode(text, pair.end())[1]
+            except (ValueError, RecursionError):
+                raise ValueError(f"{pair[0]} is not followed by valid JSON") from None
+            yield text[:end]
+        elif word := _WORD.match(text):
+            end = word.end()
+            yield "".join(shlex.split(word[0]))
+        else:
+            raise ValueError(f"a quotation mark is not closed: {text}")
+        text = text[end:]
 
 
 def is_complete(text: str) -> bool:
@@ -52,7 +72,7 @@ def question(text: str, manual_of: Manuals) -> Draft:
         manual = manual_of(receivers[0])
         handler = handler_for(manual, action, (act,) if act else (*ASKING, *ACTS))
         if not act or handler["content-schema"] or _PAIR.match(pairs):
-            json = b"".join(encode(Fields(handler["content-schema"]).read(shlex.split(pairs))))
+            json = b"".join(encode(Fields(handler["content-schema"]).read(words(pairs))))
             return Draft(Message(handler["act"], receiver=receivers), handler["content"], json)
     return Draft(Message(act or "request", receiver=receivers, content=_unquoted(content)))
 
@@ -63,7 +83,7 @@ def answer(to: Message, text: str) -> Draft:
     if act.lower() not in ACTS:
         act, content = _USUAL_ANSWER.get(to.performative, "inform"), text
     if _PAIR.match(content):
-        content = b"".join(encode(Fields(None).read(shlex.split(content)))).decode()
+        content = b"".join(encode(Fields(None).read(words(content)))).decode()
     language = None if to.language == "json" else to.language
     if content.startswith(("{", "[")):
         language = "json"
