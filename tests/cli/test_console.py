@@ -100,12 +100,14 @@ def test_a_session_at_the_prompt(running):
 
         me.type("ps\r")
         me.see("client")
-        me.type("\x04")
+        me.type("quit\r")
         assert me.end() == 0
 
     with terminal(running, "console", "--name", "me") as again:
         again.type("\x1b[A")
-        again.see("me> ps")
+        again.see("me> quit")
+        again.child.send("\x15\x04")
+        assert again.end() == 0
     assert stat.S_IMODE((running.folder / "console-history").stat().st_mode) == 0o600
 
 
