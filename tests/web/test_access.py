@@ -155,3 +155,14 @@ async def test_a_program_can_add_routes_and_a_way_to_sign_in():
             assert [(await http.get(path)).status for path in ("/welcome", "/mine")] == [200, 401]
             signed_in = await http.get("/mine", cookies={"key": server.tokens.issue("ada")})
             assert await signed_in.text() == "ada"
+
+
+def test_a_shared_operators_token_replaces_the_folders_own(tmp_path):
+    own, shared = Tokens(tmp_path).operator_token, "s" * 16
+    tokens = Tokens(tmp_path, shared)
+    assert tokens.holder_of(shared).operator and tokens.holder_of(own) is None
+    assert (tmp_path / "token").read_text().strip() == shared
+    with pytest.raises(ValueError, match="change it there"):
+        tokens.revoke("operator")
+    with pytest.raises(ValueError, match="shorter"):
+        Tokens(tmp_path, "")

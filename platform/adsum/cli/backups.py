@@ -5,14 +5,24 @@ from typing import Annotated
 
 import typer
 
+from adsum.cli.remote import Remote
 from adsum.storage import backup as storage
 from adsum.web.folder import data_folder
 
 Leaf = Annotated[str | None, typer.Option(metavar="NODE", help="The data of this leaf instead.")]
 
 
+def _in_cluster() -> bool:
+    try:
+        return any(node["role"] == "cluster" for node in Remote().ask("ams", "list-nodes")["nodes"])
+    except (OSError, ValueError):  # a stopped platform can be copied too
+        return False
+
+
 def backup(file: Path, leaf: Leaf = None) -> None:
     """Copy the stored agents to a new file. The platform may be running."""
+    if leaf is None and _in_cluster():
+        raise ValueError("a cluster's agents are in JetStream: use `nats account backup`")
     storage.backup(data_folder(leaf), file)
     print(f"Copied {data_folder(leaf)} to {file}.")
 

@@ -126,13 +126,19 @@ async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
         if demo:  # it needs the folder only for its address and token
             stack.enter_context(locked(folder, "the demo"))
         platform = await stack.enter_async_context(
-            Platform(options.name, node=options.node or "main", data=None if demo else folder)
+            Platform(
+                options.name,
+                node=options.node or "main",
+                nats=options.nats,
+                data=None if demo else folder,
+            )
         )
         server = Server(
             platform,
             host=options.host,
             port=options.port,
             data=folder,
+            token=options.token_file.read_text().strip() if options.token_file else None,
             certificate=options.tls_cert,
             key=options.tls_key,
             behind_proxy=options.behind_proxy,

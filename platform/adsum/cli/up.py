@@ -13,6 +13,7 @@ PORT = 8470
 _FOR_A_LEAF = ("files", "name", "node", "join", "port", "bundled", "log_json")
 _NEEDS = {
     "join": "node",
+    "nats": "node",
     "tls_key": "tls_cert",
     **dict.fromkeys(("fipa_peer", "federate", "fipa_address", "fipa_ca"), "fipa_http"),
 }
@@ -37,6 +38,12 @@ class Options:
     name: Annotated[str, _option("name", "PLATFORM", "The platform's name.")] = "adsum"
     node: Annotated[str | None, _option("node", "NAME", "This node's name.")] = None
     join: Annotated[str | None, _option("join", "URL", "Be a leaf of that platform.")] = None
+    nats: Annotated[
+        str | None, _option("nats", "URL", "Be a node of a cluster; commas between servers.")
+    ] = None
+    token_file: Annotated[
+        Path | None, _option("token-file", "FILE", "An operator's token that nodes share.")
+    ] = None
     port: Annotated[int, _option("port", "N", "0 takes a free one.", min=0, max=65535)] = PORT
     host: Annotated[str, _option("host", "ADDRESS", "Where to listen.")] = "127.0.0.1"
     tls_cert: Annotated[Path | None, _option("tls-cert", "PEM", "Serve HTTPS with this.")] = None

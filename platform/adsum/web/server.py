@@ -35,6 +35,7 @@ class Server:
     The port is taken at once, and served from when the server is entered. Until then, routes
     can be added to `app`; each needs a token unless it is marked `@public`. With `data`, the
     tokens are kept in that folder, and the address is written there for commands to find.
+    `token` is the operator's, if it is not to be made up.
     """
 
     def __init__(
@@ -44,6 +45,7 @@ class Server:
         host: str = "127.0.0.1",
         port: int = 0,
         data: str | Path | None = None,
+        token: str | None = None,
         certificate: str | Path | None = None,
         key: str | Path | None = None,
         behind_proxy: bool = False,
@@ -53,7 +55,7 @@ class Server:
         self._folder = None if data is None else Path(data)
         self._certificate = None if certificate is None else Path(certificate)
         self._tls = _tls(self._certificate, key)
-        self.tokens = Tokens(self._folder)
+        self.tokens = Tokens(self._folder, token)
         platform.reserved = self.tokens.has
         self._socket = _listen(host, port, exposed=behind_proxy or self._tls is not None)
         address, self.port = self._socket.getsockname()[:2]

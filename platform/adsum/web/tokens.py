@@ -43,18 +43,21 @@ def _digest(token: str) -> str:
 
 
 class Tokens:
-    """The tokens of one platform, in `folder` or else in memory."""
+    """The tokens of one platform, in `folder` or else in memory. `given` is the operator's."""
 
-    def __init__(self, folder: Path | None = None) -> None:
+    def __init__(self, folder: Path | None = None, given: str | None = None) -> None:
         self.on_revoke: list[Callable[[Holder], None]] = []
         self._folder = folder
         self._issued: dict[str, Holder] = {}
-        token = ""
+        self._given = given is not None
+        if given is not None and len(given) < _SHORTEST:
+            raise ValueError(f"the operator's token is shorter than {_SHORTEST} characters")
+        token = given or ""
         if folder is not None:
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             if (folder / _FILE).exists():
                 self._issued = _load(folder / _FILE)
-            if (folder / TOKEN).exists():
+            if not token and (folder / TOKEN).exists():
                 token = (folder / TOKEN).read_text().strip()
             if 0 < len(token) < _SHORTEST:
                 raise ValueError(
@@ -95,6 +98,8 @@ class Tokens:
         holder = next((holder for holder in self.holders() if holder.name == name), None)
         if holder is None:
             raise ValueError(f"{name!r} has no token")
+        if name == OPERATOR and self._given:
+            raise ValueError("this token was given at the start: change it there, and restart")
         if name == OPERATOR:
             self._set_own(_new_token())
         else:
