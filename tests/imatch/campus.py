@@ -9,7 +9,7 @@ class User:
     """A participant and their personal agent."""
 
     @classmethod
-    async def join(cls, platform, name, rules=(), **profile):
+    async def join(cls, platform, name, /, rules=(), **profile):
         self = cls()
         self.name = name
         self.client = await platform.attach(name, operator=False)

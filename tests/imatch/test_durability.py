@@ -1,3 +1,5 @@
+import asyncio
+
 from adsum import Platform
 from adsum_agents.imatch.agent import IMatch
 from adsum_ontologies import imatch as say
@@ -29,7 +31,6 @@ async def test_a_negotiation_goes_on_after_a_restart(tmp_path):
 async def test_erasing_leaves_nothing_in_the_data_folder(tmp_path):
     def traces():
         stored = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
-        stored = stored.replace(b"imatch-zelda", b"")  # the platform's marks of delivered mail
         return [word for word in (b"zelda", b"Zelda", b"xylophones", b"quirky") if word in stored]
 
     async with Platform(data=tmp_path) as platform:
@@ -47,4 +48,7 @@ async def test_erasing_leaves_nothing_in_the_data_folder(tmp_path):
             await user.ask(say.Rate(match=match.id, stars=4))
         assert len(traces()) == 4
         assert await zelda.ask(say.EraseData()) == say.Erased()
+        async with asyncio.timeout(6):
+            while traces():  # noqa: ASYNC110
+                await asyncio.sleep(0.05)
     assert traces() == []

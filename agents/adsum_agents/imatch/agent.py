@@ -6,9 +6,18 @@ from datetime import timedelta
 from functools import cache, cached_property
 from typing import Any
 
-from adsum import AID, Agent, Failed, Message, Refuse, State, every, on
+from adsum import AID, Agent, Message, Refuse, State, every, on
 from adsum_agents.imatch.board import Board
-from adsum_agents.imatch.campus import PREFIX, SERVICE, colleague, matchmakers, refusing, sender
+from adsum_agents.imatch.campus import (
+    PREFIX,
+    SERVICE,
+    colleague,
+    exists,
+    matchmakers,
+    refusing,
+    sender,
+    wipe_traces,
+)
 from adsum_agents.imatch.personal import PersonalAgent
 from adsum_agents.imatch.planner import Dossier
 from adsum_agents.imatch.reputation import Rating, Reputation
@@ -103,10 +112,10 @@ class IMatch(Agent[Anchors]):
         owner = action.owner or self._participant(message)
         if owner != self._participant(message):
             self._operator_only()
+        if ":" in owner:
+            raise Refuse("say whose agent it is to be, as in owner=ada", code="no-owner")
         agent = AID(self._agent_of(owner))
-        try:
-            await self.ams.describe(agent)
-        except Failed:
+        if not await exists(self, agent):
             dossier = Dossier(owner=owner, matchmaker=self.name, profile=say.Profile(name=owner))
             await self.spawn(PersonalAgent, agent.local, state=dossier)
         self._members.setdefault(agent, say.Listing())
@@ -182,7 +191,7 @@ class IMatch(Agent[Anchors]):
             if agent in (rated, key.partition(" ")[0]):
                 del self._introductions[key]
         self._anchor(agent, trusted=False)
-        self.scrub()
+        wipe_traces(self, agent)
 
     # Reputation
 

@@ -1,10 +1,11 @@
 """What matchmakers and personal agents have in common: whom they trust, and how they refuse."""
 
+import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from adsum import AID, Agent, AskError, Message, Refuse
+from adsum import AID, Agent, AskError, Failed, Message, Refuse
 
 SERVICE = "imatch"
 PREFIX = "imatch-"
@@ -37,6 +38,30 @@ async def colleague(agent: Agent[Any], message: Message) -> AID:
 def is_gone(error: AskError) -> bool:
     """Whether an ask failed because the other agent, or its side of the match, is no more."""
     return error.reason.code in ("unknown-agent", "unknown-match")
+
+
+async def exists(agent: Agent[Any], name: str) -> bool:
+    """Whether there is an agent or a client of this name on the platform."""
+    try:
+        await agent.ams.describe(name)
+    except Failed:
+        return False
+    return True
+
+
+def wipe_traces(agent: Agent[Any], leaver: AID) -> None:
+    """Scrub storage now, and again once the leaver has ended and our replies to it can go."""
+
+    async def afterwards() -> None:
+        for pause in (0.1, 0.5, 2, 10, 30):
+            await asyncio.sleep(pause)
+            if not await exists(agent, leaver):
+                break
+        async with agent.turn():
+            agent.scrub()
+
+    agent.scrub()
+    agent.background(afterwards())
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from adsum import Agent, AskError, Failed, Message, Refuse, Refused, on
 from adsum_agents.imatch import mail, planner
-from adsum_agents.imatch.campus import colleague, is_gone, matchmakers, sender
+from adsum_agents.imatch.campus import colleague, exists, is_gone, matchmakers, sender, wipe_traces
 from adsum_agents.imatch.planner import Dossier, Match, match_id
 from adsum_agents.imatch.preferences import Preferences
 from adsum_ontologies import imatch as say
@@ -137,15 +137,15 @@ class Negotiator(Agent[Dossier]):
 
     async def _notify(self) -> None:
         """Send the waiting notices in the way that the owner chose."""
-        notices, how = self.state.unsent, self.state.notify
+        notices, how, owner = self.state.unsent, self.state.notify, self.state.owner
         if how.channel == "email":
             await self.compute(mail.send, how.address, [notice.text for notice in notices])
-        else:
-            await self.ams.describe(self.state.owner)  # fails while the owner is not connected
+        elif not (await exists(self, owner) and owner in await self.ams.agents()):
+            raise ConnectionError("the owner has no console open")
         async with self.turn():
             if how.channel == "message":
                 for notice in notices:
-                    await self.inform(self.state.owner, notice)
+                    await self.inform(owner, notice)
             self.state.unsent = tuple(one for one in self.state.unsent if one not in notices)
             self.state.notified = self.now()
 
@@ -220,4 +220,4 @@ class Negotiator(Agent[Dossier]):
         for id, match in list(self.state.matches.items()):
             if match.partner == partner:
                 self.state.drop(id)
-        self.scrub()
+        wipe_traces(self, partner)

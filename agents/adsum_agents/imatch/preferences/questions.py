@@ -29,7 +29,7 @@ def by_information(features: Sequence[str], said: Sequence[Statement]) -> Iterat
     if not features:
         return
     weights = _sample(_directions(features, said))
-    liked = dict(zip(features, (weights.mean(axis=0) > -0.2).tolist(), strict=True))
+    liked = dict(zip(features, ((weights > 0).mean(axis=0) > 0.1).tolist(), strict=True))
     candidates = [Statement(((name, True),)) for name in features]
     candidates += [
         Statement(((one, liked[one]), (other, not liked[other])))
