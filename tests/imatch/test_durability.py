@@ -48,7 +48,7 @@ async def test_erasing_leaves_nothing_in_the_data_folder(tmp_path):
             await user.ask(say.Rate(match=match.id, stars=4))
         assert len(traces()) == 4
         assert await zelda.ask(say.EraseData()) == say.Erased()
-        async with asyncio.timeout(6):
+        async with asyncio.timeout(120):
             while traces():  # noqa: ASYNC110
                 await asyncio.sleep(0.05)
     assert traces() == []

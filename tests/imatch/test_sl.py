@@ -8,7 +8,7 @@ from tests.running import ADSUM
 
 PLACE = "(place :lat 42.36 :lon -71.09)"
 TABLES = ':people "id,text\nada,robots" :items "id,text\nrover,robotics"'
-BETWEEN_AGENTS = "only for personal agents"
+BETWEEN_AGENTS = "unauthorised"
 SCRIPT = [
     ("imatch", "join :owner ada", "imatch-ada"),
     ("imatch-ada", 'set-profile :interests "deep learning" :offers (sequence tutor)', "tutor"),
@@ -57,7 +57,7 @@ def test_every_action_from_the_console(running):
             print(f"({act} {header} :content ({content}))", file=console.stdin, flush=True)
             while "(agree" in (answer := next_message(console.stdout)):
                 pass
-            assert expected in answer
+            assert expected in answer, answer
 
 
 def next_message(output):

@@ -2,6 +2,6 @@
 
 from pathlib import Path
 
-from adsum.web.dashboard import Page
+from adsum import Page
 
 page = Page("iMatch", Path(__file__).parent / "static" / "page.js", audience="participants")
