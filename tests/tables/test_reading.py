@@ -72,6 +72,8 @@ def test_every_form_gives_the_clean_result(form, required, size):
     table = read_table(data if isinstance(data, bytes) else data.encode(), required)
     assert [name.lower() for name in table.names] == ["item", "price", "sold"]
     assert table.text("item") == table.series("item").to_list() == ["tea", "milk, whole"]
+    positions, texts = table.distinct("item")
+    assert (list(positions), texts) == ([0, 1], ["tea", "milk, whole"])
     assert table.numbers("price") == [2.5, 1234.75]
     assert table.dates("sold") == [datetime(2024, m, d, tzinfo=UTC) for m, d in [(1, 31), (2, 1)]]
 
@@ -143,6 +145,11 @@ def test_a_stray_cell_far_away_does_not_exhaust_the_memory():
         sheet.write("XFD1048576", "oops")
     with pytest.raises(TableError, match="spans more than 50,000,000 cells"):
         read_table(file.getvalue())
+
+
+def test_spaces_and_gaps_make_no_other_value(size):
+    positions, texts = read_table(b"a,b\n1,x\n2, x \n3,\n4, \n").distinct("b")
+    assert (list(positions), texts) == ([0, 0, 1, 1], ["x", ""])
 
 
 def test_missing_values(size):

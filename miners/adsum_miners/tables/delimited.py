@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 SEPARATORS = "\t;,|"
 _HEAD_BYTES = 1 << 17
+_BLOCK = 1 << 18  # stays in the cache
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
 
@@ -133,7 +134,8 @@ def _quotes_are_regular(data: bytes, separator: str) -> bool:
     import numpy as np
 
     codes = np.frombuffer(data, np.uint8)
-    quotes = np.flatnonzero(codes == ord('"'))
+    blocks = range(0, len(codes), _BLOCK)
+    quotes = np.concatenate([np.flatnonzero(codes[n : n + _BLOCK] == ord('"')) + n for n in blocks])
     outside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
     allowed = np.frombuffer(f'{separator}\n"'.encode(), np.uint8)
     return len(quotes) % 2 == 0 and bool(np.isin(codes.take(outside, mode="clip"), allowed).all())

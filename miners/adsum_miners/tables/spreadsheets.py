@@ -15,7 +15,7 @@ from .source import MAX_UNPACKED, TableError
 from .table import Column, Table
 
 MAX_CELLS = 50_000_000
-_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+_BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
 def _check_size(data: bytes, name: str) -> None:
@@ -52,6 +52,8 @@ def sheets(data: bytes, name: str) -> Iterator[pl.DataFrame]:
             frame = sheet.to_polars().select(pl.all().str.strip_chars().fill_null(""))
             if used := [column for column in frame if (column != "").any()]:
                 yield pl.DataFrame(used)
+    except TableError:
+        raise
     except (fastexcel.FastExcelError, *_BAD_ARCHIVE) as error:
         cause = str(error).partition("\n")[0]
         raise TableError(f"{name} cannot be read as a spreadsheet: {cause}") from None

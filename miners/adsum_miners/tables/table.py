@@ -133,13 +133,16 @@ class Table:
 
     def distinct(self, column: Column) -> tuple[Sequence[int] | NDArray[Any], list[str]]:
         """The column's different texts, after the position of each cell among them."""
-        if isinstance(self._stored(column), list):
+        if isinstance(stored := self._stored(column), list):
             position: dict[str, int] = defaultdict(count().__next__)
             return list(map(position.__getitem__, self.text(column))), list(position)
         import polars as pl
 
-        series = self.series(column)
+        series = stored if stored.dtype == pl.String else self.series(column)
         texts = series.unique(maintain_order=True)
+        if texts.has_nulls() or not texts.equals(texts.str.strip_chars()):
+            series = self.series(column)
+            texts = series.unique(maintain_order=True)
         return series.cast(pl.Enum(texts)).to_physical().to_numpy(), texts.to_list()
 
     def records(self) -> list[dict[str, Any]]:
