@@ -9,7 +9,6 @@ x-node: &node
     - sh
     - -c
     - |
-      cp /secrets/token /data/token
       export ADSUM_NATS="nats://$$(cat /secrets/nats)@nats:4222"
       exec adsum up /agents
   depends_on:
@@ -24,6 +23,7 @@ x-node: &node
 
 x-environment: &environment
   ADSUM_DATA: /data
+  ADSUM_TOKEN_FILE: /secrets/token
   ADSUM_HOST: 0.0.0.0
   ADSUM_BEHIND_PROXY: "true"
 

@@ -40,7 +40,7 @@ class Wire:
                     sink.write(data)
             self.ends.discard(sink)
 
-        with contextlib.suppress(OSError), contextlib.closing(writer):
+        with contextlib.suppress(OSError, asyncio.CancelledError), contextlib.closing(writer):
             far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self.target)
             await asyncio.gather(copy(reader, far_writer), copy(far_reader, writer))
 

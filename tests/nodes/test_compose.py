@@ -104,4 +104,5 @@ def test_the_services_make_one_platform_that_outlives_a_node(services, tmp_path)
         assert json.loads(local.adsum("node-b", "ask", "counter", "add", "--json")) == 1
         local.processes["node-a"].terminate()
         assert local.processes["node-a"].wait() == 0
-        assert "42" in local.adsum("node-b", "console", input="request counter add amount=41\n")
+        said = local.adsum("node-b", "console", input="request counter add amount=7654320\n")
+        assert "7654321" in said

@@ -242,6 +242,7 @@ class Cell(Port):
                 if perf_counter() - self.since > scheduler.slice:
                     self.check_blocking()
                     await asyncio.sleep(0)
+            mail = content = result = self.answered = None  # an idle agent holds on to nothing
             self._parked = Waiter(scheduler)
             await self._parked
 
