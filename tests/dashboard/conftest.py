@@ -1,8 +1,12 @@
 from pathlib import Path
 
+import aiohttp
 import pytest
 
+from adsum import Platform
+from adsum.web import Server
 from tests.browser import visit as visit
+from tests.dashboard.agents import Till, Workshop
 from tests.running import Running
 
 HERE = Path(__file__).parent
@@ -24,3 +28,19 @@ def running(tmp_path_factory):
     env = {"PYTHONPATH": f"{site}:{HERE / 'site'}"}
     with Running(site / "data", "--no-bundled", HERE / "agents.py", env=env) as platform:
         yield platform
+
+
+@pytest.fixture
+async def server():
+    """The same agents in this process."""
+    async with Platform() as platform:
+        await platform.launch({"workshop": Workshop, "till": Till})
+        yield await platform.use(Server(platform))
+
+
+@pytest.fixture
+async def http(server):
+    """A client with the operator's token."""
+    headers = {"Authorization": f"Bearer {server.tokens.operator_token}"}
+    async with aiohttp.ClientSession(server.url, headers=headers) as session:
+        yield session

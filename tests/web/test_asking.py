@@ -1,5 +1,4 @@
 import asyncio
-import io
 import json
 
 import aiohttp
@@ -67,22 +66,6 @@ async def test_a_body_over_the_limit_is_refused_unread(server):
     )
     assert b" 413 " in await reader.readline()
     writer.close()
-
-
-async def test_a_large_ask_is_not_kept_for_the_sniffer(server, http):
-    body = io.BytesIO(json.dumps({"text": "x" * 2_000_000}).encode())
-    assert len(await (await http.post("/api/agents/lab/say", data=body)).json()) == 2_000_000
-    assert len(repr(server.platform.node.router.traffic.recent)) < 10_000
-
-
-async def test_a_sniffer_that_falls_behind_is_told_how_far(server, http):
-    sniffer = await http.get("/api/sniff", params={"agent": "void*"})
-    router = server.platform.node.router
-    for number in range(10_007):
-        router.traffic.record(router.new_mail("inform", "void-1", "void-2", number))
-    lines = [json.loads(await sniffer.content.readline()) for _ in range(10_001)]
-    assert [line["content"] for line in lines[:-1]] == list(range(10_000))
-    assert lines[-1] == {"gap": 7}
 
 
 async def test_no_answer_leaves_before_it_is_stored(tmp_path, monkeypatch):

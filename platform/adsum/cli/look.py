@@ -148,12 +148,19 @@ def sniff(
     ] = None,
     act: Annotated[list[str] | None, typer.Option(help="Only this act.")] = None,
     conversation: Annotated[str | None, typer.Option(help="Only this conversation.")] = None,
+    protocol: Annotated[str | None, typer.Option(help="Only this protocol.")] = None,
     recent: Annotated[int, typer.Option(min=0, help="Begin this many messages back.")] = 10,
     count: Annotated[int | None, typer.Option(min=1, help="Stop after this many.")] = None,
     as_json: AsJson = False,
 ) -> None:
     """Show each message as it is sent, until Ctrl+C."""
-    query = {"agent": agents, "act": act, "conversation": conversation, "recent": recent}
+    query = {
+        "agent": agents,
+        "act": act,
+        "conversation": conversation,
+        "protocol": protocol,
+        "recent": recent,
+    }
     for number, line in enumerate(Remote().lines("GET", "sniff", query=query), 1):
         if "code" in (mail := json.loads(line)):
             raise OSError(mail["text"])

@@ -8,7 +8,6 @@ from aiohttp import web
 
 from adsum.acl import Message
 from adsum.acl.content import to_json
-from adsum.acl.errors import MAX_SIZE
 from adsum.client import Client
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.errors import AskError, NoReply, NotUnderstood, Refused
@@ -20,7 +19,6 @@ from adsum.web.guard import Denied, holder_of
 from adsum.web.limits import MAX_BODY
 from adsum.web.questions import ASKING
 from adsum.web.seats import Seats
-from adsum.web.sniffing import forget_bulk
 
 _STATUS = {
     "unknown-agent": 404,
@@ -84,27 +82,21 @@ class Asks:
         subscribing = question.performative == "subscribe"
         async with self._as_denial():
             with await client.converse(question, timeout=timeout) as exchange:
-                size = len(question.content.json)
-                try:
-                    while True:
-                        answer = await exchange.next()
-                        last = answer.act != "agree" and (answer.empty or not subscribing)
-                        if last:
-                            exchange.finish()
-                        elif subscribing:
-                            exchange.keep_open()
-                        else:
-                            exchange.renew()
-                        content = _json(answer)
-                        size = max(size, len(content))
-                        await flushed(self._platform)
-                        if not (last and subscribing):
-                            yield Event(answer.act, msgspec.Raw(content))
-                        if last:
-                            return
-                finally:
-                    if size > MAX_SIZE:
-                        forget_bulk(self._platform.node.router, exchange.mail.id)
+                while True:
+                    answer = await exchange.next()
+                    last = answer.act != "agree" and (answer.empty or not subscribing)
+                    if last:
+                        exchange.finish()
+                    elif subscribing:
+                        exchange.keep_open()
+                    else:
+                        exchange.renew()
+                    content = _json(answer)
+                    await flushed(self._platform)
+                    if not (last and subscribing):
+                        yield Event(answer.act, msgspec.Raw(content))
+                    if last:
+                        return
 
     @asynccontextmanager
     async def _as_denial(self) -> AsyncIterator[None]:

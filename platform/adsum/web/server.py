@@ -72,12 +72,14 @@ class Server:
         self._consoles = Consoles(platform, self.guard, self.seats)
         self.tokens.on_revoke += [self._consoles.revoked, self.seats.close]
         self.app = web.Application(middlewares=[self.guard.check])
+        sniffing = Sniffing(platform, self.seats)
+        self.app.cleanup_ctx.append(sniffing.recording)
         self.app.add_routes(
             [
                 web.get("/healthz", _health),
                 web.post("/api/agents/{agent}/{action}", Asks(platform, self.seats).post),
                 web.post("/api/send", Sending(platform, self.seats).post),
-                web.get("/api/sniff", Sniffing(platform).get, allow_head=False),
+                web.get("/api/sniff", sniffing.get, allow_head=False),
                 web.get("/ws", self._attach),
                 *token_routes(self.tokens),
             ]

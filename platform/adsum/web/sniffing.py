@@ -1,98 +1,110 @@
-"""`GET /api/sniff`: this node's mail as it is sent, with private fields hidden."""
+"""`GET /api/sniff`: the platform's mail as it is sent, with private fields hidden."""
 
 import asyncio
-from collections import deque
-from collections.abc import AsyncGenerator
-from datetime import UTC, datetime
-from fnmatch import fnmatchcase
-from typing import Any
+from collections import OrderedDict
+from collections.abc import AsyncGenerator, AsyncIterator
 
 import msgspec
 from aiohttp import web
+from pydantic import ValidationError
 
-from adsum.kernel.mail import Mail
-from adsum.kernel.router import Router
+from adsum.client import Client
+from adsum.kernel.errors import AskError, NotUnderstood, Refused
+from adsum.kernel.network import steward_of
 from adsum.runtime import Platform
-from adsum.services.reports import shown
+from adsum.services.recent import Recorder
+from adsum.services.sniffer import Line, Sniff, Tap
+from adsum.transport.hub import Hub
 from adsum.web.bodies import flushed, stream
 from adsum.web.guard import Denied, require_operator
+from adsum.web.observer import observing
+from adsum.web.seats import Seats
 
-RECENT = 100
-"""Mails kept for a sniffer that starts late."""
-
-_BACKLOG = 10_000
-_BATCH = 100
-
-
-def sniffed(router: Router, mail: Mail) -> dict[str, Any]:
-    """One mail as JSON data."""
-    return {
-        "at": datetime.fromtimestamp(mail.at, UTC).isoformat(timespec="milliseconds"),
-        "act": mail.act,
-        "sender": str(mail.sender),
-        "receiver": str(mail.to),
-        "conversation": mail.conversation,
-        "content": shown(router, mail),
-    }
-
-
-def forget_bulk(router: Router, ask: int) -> None:
-    """Keep only a summary of a large ask and its answers among the recent mail."""
-    recent = router.traffic.recent
-    for index, mail in list(enumerate(recent)):
-        if ask in (mail.id, mail.re):
-            recent[index] = msgspec.structs.replace(mail, content=shown(router, mail))
+_REMEMBERED = 20_000
+_RETRY = 1.0
+_SINGLE = ("conversation", "protocol", "id", "recent", "rate")
 
 
 class Sniffing:
-    def __init__(self, platform: Platform) -> None:
-        self._platform = platform
-        self._router = platform.node.router
-        if not self._router.traffic.recent.maxlen:
-            self._router.traffic.keep(RECENT)
+    def __init__(self, platform: Platform, seats: Seats) -> None:
+        self._platform, self._seats = platform, seats
+
+    async def recording(self, app: web.Application) -> AsyncIterator[None]:
+        with Recorder(self._platform.node.router):
+            yield
 
     async def get(self, request: web.Request) -> web.StreamResponse:
         """A reader that falls behind gets `{"gap": N}` in place of the mails that it missed."""
         require_operator(request)
-        query, router = request.query, self._router
-        agents = [router.short(name) for name in query.getall("agent", ())]
-        acts, conversation = query.getall("act", ()), query.get("conversation")
-        if not (recent := query.get("recent", "0")).isdecimal() or len(recent) > 9:
-            raise Denied(400, "bad-parameter", "recent must be a number of messages")
+        query = _query(request)
+        tap = Tap(self._platform.node, query)
+        async with observing(self._platform, self._seats) as client:
+            others = asyncio.create_task(self._follow_others(client, query, tap))
+            try:
+                with tap.listening():
+                    return await stream(request, self._lines(tap))
+            finally:
+                others.cancel()
+                await asyncio.wait([others])
 
-        def wanted(mail: Mail) -> bool:
-            names = (mail.sender, mail.to)
-            return (
-                (not acts or mail.act in acts)
-                and (conversation is None or conversation == mail.conversation)
-                and (not agents or any(fnmatchcase(n, agent) for agent in agents for n in names))
-            )
+    async def _lines(self, tap: Tap) -> AsyncGenerator[Line]:
+        """Each mail once, although every node on its way sees it."""
+        seen_on = OrderedDict[tuple[str, str], str]()
+        async for batch in tap.batches():
+            await flushed(self._platform)
+            for line in batch:
+                node = line.get("node")
+                if node is None or seen_on.setdefault((line["id"], line["sender"]), node) == node:
+                    yield line
+                if len(seen_on) > _REMEMBERED:
+                    seen_on.popitem(last=False)
 
-        past = deque(filter(wanted, router.traffic.recent), maxlen=int(recent))
-        queue = deque[Mail | int](past)
-        news = asyncio.Event()
+    def _other_nodes(self) -> list[str]:
+        """Those that are online and run under an operator's token."""
+        network = self._platform.node.network
+        leaves = network.roster.leaves if isinstance(network, Hub) else {}
+        return [
+            node.name
+            for node in network.others()
+            if node.online
+            and (node.role != "leaf" or (node.name in leaves and leaves[node.name].operator))
+        ]
 
-        def listener(mail: Mail) -> None:
-            if not wanted(mail):
-                return
-            if len(queue) < _BACKLOG:
-                queue.append(mail)
-                news.set()
-            elif isinstance(missed := queue[-1], int):
-                queue[-1] = missed + 1
-            else:
-                queue.append(1)
+    async def _follow_others(self, client: Client, query: Sniff, tap: Tap) -> None:
+        """Subscribe to each node as it comes, and again whenever it has been away."""
+        tasks: dict[str, asyncio.Task[None]] = {}
+        asked: set[str] = set()
+        async with asyncio.TaskGroup() as group:
+            while True:
+                online = self._other_nodes()
+                for node, task in list(tasks.items()):
+                    if task.done() or node not in online:
+                        tasks.pop(node).cancel()
+                for node in online:
+                    if node not in tasks:
+                        wanted = query.model_copy(update={"recent": 0}) if node in asked else query
+                        tasks[node] = group.create_task(_follow(client, node, wanted, tap))
+                asked.update(online)
+                await asyncio.sleep(_RETRY)
 
-        with router.traffic.listen(listener):
-            return await stream(request, self._lines(queue, news))
 
-    async def _lines(self, queue: deque[Mail | int], news: asyncio.Event) -> AsyncGenerator[Any]:
-        while True:
-            while queue:
-                batch = [queue.popleft() for _ in range(min(len(queue), _BATCH))]
-                await flushed(self._platform)
-                for item in batch:
-                    yield {"gap": item} if isinstance(item, int) else sniffed(self._router, item)
-                await asyncio.sleep(0)
-            news.clear()
-            await news.wait()
+async def _follow(client: Client, node: str, query: Sniff, tap: Tap) -> None:
+    try:
+        async for update in client.subscribe(steward_of(node), query):
+            for line in msgspec.json.decode(update):
+                tap.add(line)
+    except (Refused, NotUnderstood):
+        await asyncio.Event().wait()  # asking again would change nothing
+    except AskError:
+        return
+
+
+def _query(request: web.Request) -> Sniff:
+    given = request.query
+    lists = {"agents": given.getall("agent", ()), "acts": given.getall("act", ())}
+    try:
+        query = Sniff.model_validate(lists | {key: given[key] for key in _SINGLE if key in given})
+    except ValidationError as error:
+        text = f"{error.errors()[0]['loc'][0]} must be a number of messages"
+        raise Denied(400, "bad-parameter", text) from None
+    return query.model_copy(update={"recent": min(query.recent, _REMEMBERED)})

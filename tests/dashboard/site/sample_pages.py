@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from adsum.web.dashboard import Page
+from adsum import Page
 
 STATIC = Path(__file__).parent / "static"
 

@@ -6,10 +6,14 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from adsum.web import openapi
+from adsum.web.census import Census
 from adsum.web.dashboard.files import STATIC, document, file_in, harden
+from adsum.web.dashboard.looks import Looks
 from adsum.web.dashboard.pages import Page, installed_pages
 from adsum.web.dashboard.signing import SignIn
-from adsum.web.guard import Denied, holder_of, public
+from adsum.web.guard import Denied, holder_of, public, require_operator
+from adsum.web.observer import observing
 
 if TYPE_CHECKING:
     from adsum.web.server import Server
@@ -18,7 +22,8 @@ if TYPE_CHECKING:
 def mount(server: "Server") -> None:
     """Add the dashboard to a server that has yet to be entered."""
     sign_in = SignIn(server.tokens, server.port)
-    site = _Site(server, sign_in)
+    census = Census(server.platform, server.seats)
+    site = _Site(server, census)
     server.link = f"{server.url}/sign-in#key={sign_in.key}"
     server.guard.credentials.append(sign_in.token_of)
     server.app.on_response_prepare.append(harden)
@@ -32,6 +37,9 @@ def mount(server: "Server") -> None:
             web.get("/static/{name:.+}", _static_file),
             web.get("/pages/{page}/{name:.+}", site.page_file),
             web.get("/api/session", site.session),
+            web.get("/api/dashboard/{look}", Looks(server.platform, server.seats, census).get),
+            web.get("/metrics", site.metrics),
+            web.get("/openapi.json", site.openapi),
         ]
     )
 
@@ -51,8 +59,8 @@ async def _static_file(request: web.Request) -> web.FileResponse:
 
 
 class _Site:
-    def __init__(self, server: "Server", sign_in: SignIn) -> None:
-        self._server, self._sign_in = server, sign_in
+    def __init__(self, server: "Server", census: Census) -> None:
+        self._server, self._census = server, census
 
     @cached_property
     def _pages(self) -> dict[str, Page]:
@@ -82,6 +90,16 @@ class _Site:
         ]
         me = {"name": holder.name, "operator": holder.operator, "platform": node.router.platform}
         return web.json_response(me | {"node": node.name, "pages": pages})
+
+    async def metrics(self, request: web.Request) -> web.Response:
+        require_operator(request)
+        from adsum.web.metrics import metrics  # prometheus_client would slow every start
+
+        return await metrics(self._server.platform, self._census)
+
+    async def openapi(self, request: web.Request) -> web.Response:
+        async with observing(self._server.platform, self._server.seats) as client:
+            return web.json_response(await openapi.describe(client, await self._census.rows()))
 
 
 def _listed(name: str, page: Page, mine: bool) -> dict[str, Any]:

@@ -10,7 +10,8 @@ const RETRY = 2;
 const FINAL = new Set(["refuse", "not-understood"]);
 
 /** Each answer to a question, as `{ act, content }`. Aborting `signal` sends `cancel`. */
-export async function* answers(agent, action, fields, { signal, timeout, act, onProgress } = {}) {
+export async function* answers(agent, action, fields, options = {}) {
+  const { signal, timeout, act, onProgress, reviver } = options;
   const path = `/api/agents/${encodeURIComponent(agent)}/${encodeURIComponent(action)}`;
   const response = await request(path + query({ timeout, act }), {
     method: "POST",
@@ -18,7 +19,7 @@ export async function* answers(agent, action, fields, { signal, timeout, act, on
     body: await jsonBody(fields ?? {}, { signal, onProgress }),
     signal,
   });
-  for await (const answer of lines(response)) {
+  for await (const answer of lines(response, reviver)) {
     if ("code" in answer) throw new AskError(answer);
     yield answer;
   }

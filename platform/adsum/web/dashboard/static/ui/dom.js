@@ -69,3 +69,23 @@ export function redrawer(element, draw) {
     last = next;
   };
 }
+
+/**
+ * A function that keeps one child of `parent` for each item, so that focus survives an update.
+ * `make(item)` gives `{ element, update }`.
+ */
+export function keyed(parent, keyOf, make) {
+  let parts = new Map();
+  return (items) => {
+    const kept = new Map(items.map((item) => [keyOf(item), parts.get(keyOf(item)) ?? make(item)]));
+    for (const [key, part] of parts) if (!kept.has(key)) part.element.remove();
+    let next = parent.firstChild;
+    for (const item of items) {
+      const { element, update } = kept.get(keyOf(item));
+      update?.(item);
+      if (element === next) next = next.nextSibling;
+      else parent.insertBefore(element, next);
+    }
+    parts = kept;
+  };
+}

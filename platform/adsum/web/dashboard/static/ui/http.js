@@ -35,8 +35,19 @@ export async function get(path, signal) {
   return (await request(path, { signal })).json();
 }
 
+/** A reviver that keeps every digit of a long integer, for JSON that is written out again. */
+export function exactly(_, value, context) {
+  const long = !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source);
+  return long ? JSON.rawJSON(context.source) : value;
+}
+
+/** What one of the operator's views shows. Unlike an ask, this leaves no trace in the sniffer. */
+export function look(what, parameters, signal) {
+  return get(`/api/dashboard/${what}${query(parameters)}`, signal);
+}
+
 /** The values of a response in JSON Lines: an array for each piece that arrives. */
-export async function* batches(response) {
+export async function* batches(response, reviver) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let rest = "";
   try {
@@ -48,15 +59,15 @@ export async function* batches(response) {
       const lines = value.split("\n");
       lines[0] = rest + lines[0];
       rest = lines.pop();
-      if (lines.length) yield lines.map((line) => JSON.parse(line));
+      if (lines.length) yield lines.map((line) => JSON.parse(line, reviver));
     }
   } finally {
     reader.cancel().catch(() => {});
   }
 }
 
-export async function* lines(response) {
-  for await (const batch of batches(response)) yield* batch;
+export async function* lines(response, reviver) {
+  for await (const batch of batches(response, reviver)) yield* batch;
 }
 
 /** A query string, without the parameters that are empty. An array repeats its parameter. */
