@@ -13,7 +13,7 @@ from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
 from adsum.kernel.clock import Clock
 from adsum.kernel.dead_letters import DeadLetters
-from adsum.kernel.errors import SpawnError
+from adsum.kernel.errors import NameTaken
 from adsum.kernel.journal import Journal, Storage, Tables
 from adsum.kernel.node import GRACE, Node, check_name
 from adsum.kernel.recovery import recover
@@ -198,8 +198,8 @@ class Platform(Correspondent):
             shared = node.network.stand_by(name, kind)
             try:
                 cells.append(await node.create(kind, name, None, {}))
-            except SpawnError:
-                if not (node.network.home_of(name) or (shared and node.has(name))):
+            except NameTaken:
+                if node.has(name) and not shared:
                     raise
         await self._start([*cells, *node.wake_dormant()])
 

@@ -166,6 +166,14 @@ async def test_a_participants_leaf_has_only_a_participants_rights(star):
             assert (await hub.receive()).sender == "platform:phone@shop"
 
 
+async def test_every_node_can_be_launched_with_the_same_agents(star):
+    async with star.hub() as hub, star.leaf("a") as leaf:
+        for node in (hub, leaf):
+            await node.launch({"greeter": Greeter})
+        assert (await hub.ams.agents())["greeter"].node == "main"
+        await hub.ams.move("greeter", "a")
+
+
 async def test_a_node_name_is_used_once(star):
     async with star.hub(), star.leaf("a"):
         with pytest.raises(OSError, match="running already"):

@@ -66,6 +66,10 @@ class SpawnError(ValueError):
     """An agent could not be created or started."""
 
 
+class NameTaken(SpawnError):
+    """Another agent or a client has the name."""
+
+
 class ReadOnlyError(TypeError):
     """State was written outside a turn."""
 

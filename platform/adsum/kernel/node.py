@@ -15,7 +15,7 @@ from adsum.kernel.agent import BaseAgent
 from adsum.kernel.blueprint import blueprint_of
 from adsum.kernel.cell import Cell
 from adsum.kernel.durable import DurableKeeper
-from adsum.kernel.errors import Refuse, SpawnError
+from adsum.kernel.errors import NameTaken, Refuse, SpawnError
 from adsum.kernel.image import Dormant, check_fits, dormant_cell, embody, likeness_of
 from adsum.kernel.journal import Journal, StorageError, Tables
 from adsum.kernel.keeper import Keeper
@@ -140,7 +140,7 @@ class Node:
             await self.network.claim(name)
             if not self.has(name):
                 return
-        raise SpawnError(f"the name {name!r} is taken")
+        raise NameTaken(f"the name {name!r} is taken")
 
     async def create(
         self, kind: type[BaseAgent[Any]], name: str | None, state: Any, settings: dict[str, Any]

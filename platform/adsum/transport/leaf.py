@@ -14,7 +14,7 @@ from yarl import URL
 from adsum.acl.content import from_json, to_json
 from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
-from adsum.kernel.errors import Refuse, SpawnError
+from adsum.kernel.errors import NameTaken, Refuse
 from adsum.kernel.journal import Tables
 from adsum.kernel.marks import on
 from adsum.kernel.node import Node
@@ -245,12 +245,12 @@ class Leaf(Star):
 
     async def claim(self, agent: str) -> None:
         if agent in self._claimed:
-            raise SpawnError(f"the name {agent!r} is taken")
+            raise NameTaken(f"the name {agent!r} is taken")
         self._claimed.add(agent)
         self._tell_hub(agent)
         await self.caught_up()
         if agent not in self._claimed:
-            raise SpawnError(f"the name {agent!r} is taken on another node")
+            raise NameTaken(f"the name {agent!r} is taken on another node")
 
     def release(self, agent: str) -> None:
         self._claimed.discard(agent)

@@ -13,7 +13,7 @@ from adsum.acl.content import to_json
 from adsum.kernel.agent import BaseAgent
 from adsum.kernel.cell import Cell
 from adsum.kernel.durable import DurableKeeper
-from adsum.kernel.errors import SpawnError
+from adsum.kernel.errors import NameTaken
 from adsum.transport.cluster.membership import Holding
 from adsum.transport.star import IN_TRANSIT, in_transit
 
@@ -153,7 +153,7 @@ class Holdings:
 
     async def claim(self, name: str) -> None:
         if name in self._busy or name in self.claimed:
-            raise SpawnError(f"the name {name!r} is taken")
+            raise NameTaken(f"the name {name!r} is taken")
         own = Holding(self.node.name, self.membership.own.boot)
         if name in self.names.records:
             await self.settled()
@@ -165,7 +165,7 @@ class Holdings:
                     self.claimed.add(name)
                     self.ended.discard(name)
                     return
-        raise SpawnError(f"the name {name!r} is taken on node {held.leaf or held.node!r}")
+        raise NameTaken(f"the name {name!r} is taken on node {held.leaf or held.node!r}")
 
     async def may_begin(self, name: str) -> bool:
         """A name is marked durable before its log is begun, so that no log is ever forgotten."""
