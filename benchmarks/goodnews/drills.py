@@ -1,6 +1,6 @@
 """Synthetic sentences that teach the shipped model what headlines seldom show.
 
-Headlines have few negations, falling costs or pairs of figures.
+Headlines have few negations, forecasts, falling costs or pairs of figures.
 """
 
 import random
@@ -20,7 +20,16 @@ _MOVE = {1: ("rise", "increase", "grow"), -1: ("fall", "decline", "decrease", "d
 _CHANGED = {1: ("raised", "increased", "boosted"), -1: ("cut", "reduced", "lowered", "trimmed")}
 _COMPARED = {1: ("higher", "rising", "growing"), -1: ("lower", "falling", "smaller")}
 _TO_DO = {
-    1: ("make a profit", "report a profit", "improve", "recover", "beat estimates", "win the bid"),
+    1: (
+        "make a profit",
+        "report a profit",
+        "improve",
+        "recover",
+        "beat estimates",
+        "win the bid",
+        "meet expectations",
+        "return to profit",
+    ),
     -1: (
         "make a loss",
         "report a loss",
@@ -41,6 +50,7 @@ _BETWEEN = {
     "outperforms": (1, -1),
     "loses customers to": (-1, 1),
 }
+_FORESEES = ("expects", "anticipates", "forecasts", "projects")
 _WHEN = ("", " in the quarter", " last year", " by 12%", " sharply", " in the first half")
 _LABEL = {1: "positive", 0: "neutral", -1: "negative"}
 
@@ -64,6 +74,8 @@ def drills(rounds: int = 80) -> list[Story]:
             (f"{firm} reports {pick(_COMPARED[way])} {what}", sign),
             (f"{firm} said {what} moved from {old} to {new} million", sign),
             (f"{firm} had {what} of {new} million, compared with {old} million", sign),
+            (f"{firm} {pick(_FORESEES)} {what} to {pick(_MOVE[way])}", sign),
+            (f"{firm} said it expects to {pick(_TO_DO[way])}", way),
             (f"{firm} posted a {now}, against a {was} a year ago", way),
             (f"{firm} said {what} {denial} {pick(_MOVE[way])}", -1 if sign > 0 else pick((0, 1))),
             (f"{firm} {denial} {pick(_TO_DO[way])}", -1 if way > 0 else pick((0, 1))),

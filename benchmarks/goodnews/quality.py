@@ -14,12 +14,13 @@ from adsum_agents.goodnews import Verdict
 from adsum_agents.goodnews.bayes import NaiveBayes
 from adsum_agents.goodnews.classifier import Classifier
 from adsum_agents.goodnews.corrections import Corrected
-from adsum_agents.goodnews.evaluation import cross_validate, score, scores
+from adsum_agents.goodnews.evaluation import TENSES, cross_validate, score, scores
 from adsum_agents.goodnews.experts import shipped
 from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, Correction, parse_label
 from adsum_agents.goodnews.learning import cue_model, fit_experts, sentence_pool, targets
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story
+from benchmarks.goodnews.speed import word_pair_svm
 
 FEW_LABELS = 500
 DRAWS = 5
@@ -70,8 +71,9 @@ def few_labels(rows: list[Example], other_text: list[str]) -> None:
             order = np.random.default_rng(draw).permutation(np.flatnonzero(~held))
             known, rest = order[:FEW_LABELS], texts[order[FEW_LABELS:]].tolist()
             lesson, asked = (texts[known].tolist(), polarity[known]), texts[held].tolist()
-            found = [NaiveBayes(*lesson, pool).chances(asked).argmax(1) for pool in ([], rest)]
-            for pool in ([], rest, other_text):
+            pools: list[list[str]] = [[], rest, other_text]
+            found = [NaiveBayes(*lesson, pool).chances(asked).argmax(1) for pool in pools[:2]]
+            for pool in pools:
                 model = fit_experts(
                     *lesson, forecast[known], shipped(), unlabelled=pool, calibrate=False
                 )
@@ -97,6 +99,28 @@ def corrections(name: str, rows: list[Example]) -> None:
         report(f"{len(given)} corrections, {name}", unseen, verdicts)
 
 
+def forecasts(news: Path) -> None:
+    """NumClaim by its own split and in five folds, beside a word-pair SVM."""
+    known, unseen = corpora.numclaim(news, "train"), corpora.numclaim(news, "test")
+    test("shipped, NumClaim test split", shipped(), unseen)
+    test("shipped, all NumClaim", shipped(), known + unseen)
+    texts, labels = np.array([row[:2] for row in known + unseen], object).T
+    place = np.arange(len(texts))
+    fifth = np.random.default_rng(0).permutation(place) % 5
+    for name, tests in (
+        ("test split", [place >= len(known)]),
+        ("five folds", [fifth == fold for fold in range(5)]),
+    ):
+        truth, ours, theirs = [], [], []
+        for held in tests:
+            lesson = texts[~held].tolist(), labels[~held].tolist()
+            truth += labels[held].tolist()
+            ours += [TENSES[v.forecast] for v in goodnews.train(*lesson).classify(texts[held])]
+            theirs += word_pair_svm().fit(*lesson).predict(texts[held]).tolist()
+        ours_f1, their_f1 = (score(truth, found, TENSES).macro_f1 for found in (ours, theirs))
+        print(f"trained, NumClaim {name}: macro-F1 {ours_f1:.3f}, SVM {their_f1:.3f}")
+
+
 def main(news: Path) -> None:
     bank = corpora.phrasebank(news)
     texts, labels = [row.text for row in bank], [row.label for row in bank]
@@ -116,10 +140,7 @@ def main(news: Path) -> None:
         report(f"{name}, PhraseBank", bank, verdicts)
         first = [place for place, row in enumerate(bank) if row.fold == 1]
         report(f"{name}, fold 1", [bank[p] for p in first], [verdicts[p] for p in first])
-    claims, unseen_claims = corpora.numclaim(news, "train"), corpora.numclaim(news, "test")
-    test("shipped, NumClaim", shipped(), unseen_claims)
-    trained = goodnews.train([row.text for row in claims], [row.label for row in claims])
-    test("trained, NumClaim", trained, unseen_claims)
+    forecasts(news)
     corrections("PhraseBank", bank)
     corrections("Twitter", corpora.twitter(news, "valid"))
     few_labels(bank, sentence_pool(list(corpora.reuters(news).values())[:500]))

@@ -106,6 +106,10 @@ class SetWatchlist(Action[None]):
     companies: Companies = ()
 
 
+class GetWatchlist(Action[tuple[str, ...]]):
+    pass
+
+
 class Timelines(Action[tuple[Timeline, ...]]):
     """List the latest news of the companies, of the watchlist, or of the names most in the news."""
 
@@ -171,7 +175,8 @@ class ReadSources(Action[tuple[Source, ...]]):
 GOODNEWS = Ontology(
     "goodnews",
     *(Verdict, Story, News, Missed, Timeline, Filed, Source),
-    *(Classify, ClassifyMany, ClassifyCompanies, Report, Watch, SetWatchlist, Timelines),
+    *(Classify, ClassifyMany, ClassifyCompanies, Report, Watch, Timelines),
+    *(SetWatchlist, GetWatchlist),
     *(Correct, LeastSure, AskForLabels, LabelStory),
     *(AddSource, RemoveSource, ListSources, ReadSources),
 )

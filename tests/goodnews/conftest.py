@@ -2,6 +2,7 @@ import pytest
 from typer.testing import CliRunner
 
 from adsum_agents.goodnews.cli import app
+from tests.browser import visit as visit
 
 
 @pytest.fixture

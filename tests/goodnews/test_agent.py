@@ -81,6 +81,23 @@ async def test_a_watcher_is_told_of_stories_that_are_gone(desk):
             assert summary(await anext(updates)) == (4, "Acme", "good")
 
 
+async def test_a_watcher_of_everything_also_hears_of_stories_without_a_name(desk):
+    await report(desk, "Sales fell")
+    async with desk.subscribe("goodnews", Watch(after=0)) as updates:
+        assert summary(await anext(updates)) == (1, None, "bad")
+
+
+async def test_corrections_and_stories_survive_a_restart(tmp_path):
+    async with Platform(data=tmp_path) as platform:
+        await platform.spawn(GoodNews, "goodnews")
+        await report(platform, "Acme mothballs its smelter")
+        await platform.ask("goodnews", Correct(story=1, label="bad"))
+    async with Platform(data=tmp_path) as platform:
+        await platform.spawn(GoodNews, "goodnews")
+        assert await label(platform, "Globex mothballs its smelter") == "bad"
+        assert not (await report(platform, "Acme mothballs its smelter"))[0].is_new
+
+
 async def test_timelines_reach_back_and_follow_the_watchlist(desk):
     await report(desk, "Globex slumps", *(f"Acme gains {n}%" for n in range(250)))
     lines = await desk.ask("goodnews", Timelines(limit=2))

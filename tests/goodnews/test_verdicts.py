@@ -63,6 +63,8 @@ def test_the_five_classes(text, label):
         ("Sales not only rose but doubled", "good", "rose"),
         ("Earnings beat expectations", "good", "beat"),
         ("Profit was higher than expected", "good", "higher"),
+        ("Acme posts wider-than-expected loss", "bad", "wider-than-expected loss"),
+        ("Acme lowers its full-year outlook", "bad-uncertain", "lowers its full-year outlook"),
         ("Sales fell in May", "bad", "Sales fell"),
         ("Sales may fall", "bad-uncertain", "Sales may fall"),
         ("Shares rose after Acme raised its forecast", "good", "Shares rose"),
@@ -72,6 +74,11 @@ def test_direction_negation_and_tense(text, label, phrase):
     found = verdict(text)
     assert found.label == label
     assert any(phrase in quoted for quoted in found.phrases)
+
+
+@pytest.mark.parametrize("gap", [". ", "\n\n"])
+def test_a_negation_ends_with_its_sentence(gap):
+    assert verdict(f"It does not sell in Asia{gap}Profit rose 20%").label == "good"
 
 
 def test_bad_news_denied_is_not_bad():
@@ -145,6 +152,13 @@ def test_a_sentence_without_a_subject_continues_the_last_one():
         "Mr. Li left Acme Inc. Friday. ",
         "Sales fell.",
     ]
+
+
+def test_text_without_full_stops_is_cut_into_pieces():
+    text = "Acme, " * 1000 + "x" * 2000
+    parts = sentences(text)
+    assert "".join(part.text for part in parts) == text
+    assert max(len(part.text) for part in parts) <= 800
 
 
 def test_an_article_is_not_drowned_by_its_boilerplate():

@@ -20,6 +20,7 @@ from adsum_ontologies.goodnews import (
     ClassifyMany,
     Correct,
     Filed,
+    GetWatchlist,
     LabelStory,
     LeastSure,
     Missed,
@@ -131,7 +132,11 @@ class GoodNews(Agent[Desk]):
                 seen = gone
             else:
                 seen += 1
-                for news in await self._news([self._stories[str(seen)]], query.companies):
+                story = self._stories[str(seen)]
+                found = await self._news([story], query.companies)
+                if not found and not query.companies:
+                    found = [News(story=story, verdict=(await self._classify([story.text]))[0])]
+                for news in found:
                     yield news
             self._cursors[key] = seen
 
@@ -139,6 +144,10 @@ class GoodNews(Agent[Desk]):
     async def set_watchlist(self, action: SetWatchlist) -> None:
         self._require_operator()
         self.state.watchlist = action.companies
+
+    @on.request
+    async def get_watchlist(self, action: GetWatchlist) -> tuple[str, ...]:
+        return self.state.watchlist
 
     @on.request(concurrent=2)
     async def timelines(self, action: Timelines) -> tuple[Timeline, ...]:

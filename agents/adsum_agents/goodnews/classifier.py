@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 
 from adsum_agents.goodnews.companies import Passage, passages, sentences
@@ -32,7 +33,9 @@ class Classifier(ABC):
         if isinstance(texts, str):
             raise TypeError("classify takes a list of texts, not one string")
         texts = list(texts)
-        long = [row for row, text in enumerate(texts) if len(text) > _LONGEST_SENTENCE]
+        long = [
+            row for row, text in enumerate(texts) if len(text) > _LONGEST_SENTENCE or "\n\n" in text
+        ]
         articles = {row: sentences(_checked(texts[row])) for row in long}
         for row in articles:
             texts[row] = ""
@@ -75,30 +78,30 @@ def _checked(text: str) -> str:
 
 def _combine(parts: list[Passage], verdicts: list[Verdict]) -> Verdict:
     """Passages vote by confidence, and early ones count more, since news puts its point first."""
-    weights = [verdict.confidence / (1 + place / 2) for place, verdict in enumerate(verdicts)]
-    bad, neutral, good = totals = [
-        sum(w for w, verdict in zip(weights, verdicts, strict=True) if verdict.polarity == polarity)
-        for polarity in POLARITIES
-    ]
+    camps: dict[str, list[tuple[float, int]]] = {polarity: [] for polarity in POLARITIES}
+    for row, verdict in enumerate(verdicts):
+        camps[verdict.polarity].append((verdict.confidence / (1 + row / 2), row))
+    bad, neutral, good = totals = [sum(map(itemgetter(0), camp)) for camp in camps.values()]
     is_polar = max(good, bad) > _LEAST_POLAR_SHARE * (good + neutral + bad)
     winner = (2 if good > bad else 0) if is_polar else 1
-    backers = sorted(
-        (row for row, verdict in enumerate(verdicts) if verdict.polarity == POLARITIES[winner]),
-        key=lambda row: -weights[row],
-    )
-    forecast = sum(weights[row] for row in backers if verdicts[row].forecast) > totals[winner] / 2
-    agreement = totals[winner] / (good + bad if is_polar else sum(totals))
-    confidence = agreement * max((verdicts[row].confidence for row in backers), default=0)
-    quotes = [
-        (parts[row].text[start : start + len(phrase)], parts[row].start + start)
-        for row in backers
-        for phrase, start in zip(verdicts[row].phrases, verdicts[row].starts, strict=True)
-    ][:_ARTICLE_PHRASES]
+    foreseen = surest = 0.0
+    phrases: list[str] = []
+    starts: list[int] = []
+    for weight, row in sorted(camps[POLARITIES[winner]], reverse=True):
+        part, verdict = parts[row], verdicts[row]
+        foreseen += weight * verdict.forecast
+        surest = max(surest, verdict.confidence)
+        if len(phrases) < _ARTICLE_PHRASES:
+            for phrase, start in zip(verdict.phrases, verdict.starts, strict=True):
+                phrases.append(part.text[start : start + len(phrase)])
+                starts.append(part.start + start)
+    forecast = foreseen > totals[winner] / 2
+    agreement = totals[winner] / (good + bad if is_polar else sum(totals) or 1)
     return Verdict(
         LABEL_OF[winner][forecast],
         POLARITIES[winner],
-        round(confidence, 4),
+        round(agreement * surest, 4),
         forecast,
-        tuple(phrase for phrase, _ in quotes),
-        tuple(start for _, start in quotes),
+        tuple(phrases[:_ARTICLE_PHRASES]),
+        tuple(starts[:_ARTICLE_PHRASES]),
     )

@@ -12,6 +12,8 @@ from adsum_agents.goodnews.tokens import OTHER_COMPANY, THIS_COMPANY
 
 COMMON_WORDS = Path(__file__).with_name("model") / "common-words.txt"
 
+_LONGEST = 800
+"""A longer sentence is cut, since the work grows with the square of the names in it."""
 _LEGAL_FORM = r"(?:inc|corp|corporation|co|ltd|limited|plc|oyj|oy|ab|ag|sa|nv|se|llc|group)"
 _TRAILING_FORM = re.compile(rf"(?:,?\s+{_LEGAL_FORM}\.?)+$", re.IGNORECASE)
 _SENTENCE_END = re.compile(
@@ -57,7 +59,14 @@ def sentences(text: str) -> list[Passage]:
         for end in _SENTENCE_END.finditer(text)
         if text[end.start()] != "." or not _ABBREVIATION.search(text, end.start() - 4, end.start())
     ]
-    return [Passage(a, text[a:b], text[a:b]) for a, b in pairwise([0, *ends, len(text)])]
+    found = []
+    for start, end in pairwise([0, *ends, len(text)]):
+        while end - start > _LONGEST:
+            cut = text.rfind(" ", start, start + _LONGEST) + 1 or start + _LONGEST
+            found.append(Passage(start, text[start:cut], text[start:cut]))
+            start = cut
+        found.append(Passage(start, text[start:end], text[start:end]))
+    return found
 
 
 @cache
@@ -92,7 +101,9 @@ def _names(sentence: str) -> Iterator[_Mention]:
     is_headline = len(long_words) > 2 and not any(word.islower() for word in long_words)
     runs: list[list[re.Match[str]]] = []
     for place, word in enumerate(words):
-        if word[0].islower() or word[0].lower() in _NOT_COMPANIES or len(word[0]) == 1:
+        if word[0].islower() or word[0].lower() in _NOT_COMPANIES:
+            continue
+        if len(word[0]) == 1:
             if (
                 word[0] != "I"
                 and _is_initial(sentence, *word.span())

@@ -20,7 +20,7 @@ METHODS = (
 )
 _FOLDS = 4
 _SIZES = (25, 50, 100, 250, 500, 1000, 2000, 5000, 10000, 20000)
-_TENSES = ("fact", "forecast")
+TENSES = ("fact", "forecast")
 
 
 @dataclass(frozen=True)
@@ -56,8 +56,8 @@ def scores(labels: Sequence[str], verdicts: Sequence[Verdict]) -> dict[str, Scor
         polarities = [POLARITIES[t.polarity] for t, _ in polar]
         found["polarity"] = score(polarities, [v.polarity for _, v in polar], POLARITIES)
     if tensed:
-        tenses = [_TENSES[t.forecast] for t, _ in tensed]
-        found["forecast"] = score(tenses, [_TENSES[v.forecast] for _, v in tensed], _TENSES)
+        tenses = [TENSES[t.forecast] for t, _ in tensed]
+        found["forecast"] = score(tenses, [TENSES[v.forecast] for _, v in tensed], TENSES)
     return found
 
 

@@ -84,7 +84,8 @@ SCALES = {
 
 # A star adds the regular endings. An underscore joins two words; the first takes the role.
 _WORDS = {
-    Role.FILLER: "the a an s its their our his her this that these those it oyj plc inc ltd corp",
+    Role.FILLER: """the a an s its their our his her this that these those it oyj plc inc ltd corp
+        than_expected than_forecast than_anticipated than_estimated""",
     Role.UP: """rise* rose risen increase* grow* grew grown growth gain* jump* climb* surge* soar*
         up higher double* triple* quadruple* raise* boost* lift* hike* spike* leap* leapt swell*
         mount* widen* wider accelerate* skyrocket* zoom* spurt* uptick upturn + advanced advances
@@ -94,9 +95,10 @@ _WORDS = {
         slip* dip* tumble* sink* sank sunk shrink* shrank shrunk plummet* dive* halve* slow*
         slower slowdown contracted contraction tank* skid* retreat* shed* dwindle* - lowest
         nosedive* sag* smaller fewer record_low time_low year_low week_low month_low lows""",
-    Role.EXPAND: "expand* expansion extend* add* high highs larger greater maximize* maximise*",
+    Role.EXPAND: """expand* expansion extend* add* high highs larger greater maximize* maximise*
+        return_to returns_to returned_to returning_to""",
     Role.LESSEN: """cut* reduce* reduction* narrow* narrower trim* slash* ease* pare* curb* low
-        eliminate* minimize* minimise* erase* lessen* diminish* wipe* fade* recoup*""",
+        eliminate* minimize* minimise* erase* lessen* diminish* wipe* fade* recoup* below""",
     Role.BENEFIT: """sales revenue* turnover income margin* order* shares stock stocks dividend*
         demand volume* output production capacity market_share price_target target_price eps ebit
         ebitda cash_flow result results traffic deliveries shipments bookings backlog exports
@@ -121,7 +123,8 @@ _WORDS = {
         attractive optimistic optimism confident promising advantage* opportunity opportunities
         competitive competitiveness synergy synergies save* innovative superior encouraging
         impressive outstanding_results resilient stellar praise* welcome* progress momentum
-        approval approves cleared faster easier valuable streamline* reinforce* boon bright""",
+        approval approves cleared faster easier valuable streamline* reinforce* boon bright
+        meet_expectations met_expectations meets_expectations first_profit""",
     Role.DEAL: """sign* contract contracts agreement* deal partnership* cooperation co_operation
         collaboration alliance secure* bags bagged selected chosen chose award awards launch*""",
     Role.BAD: """weak* weaken* weaker weakness worse worst worsen* deteriorate* deterioration

@@ -137,6 +137,8 @@ def _moves(reading: Reading, measures: Mask) -> Events:
     preceding = reading.before(measures, at, clause, 25)
     has_object = (following >= 0) & measures[following] & ((preceding < 0) | (preceding != at - 1))
     measure = np.where(has_object, following, preceding)
+    outlook = reading.after(role == Role.OUTLOOK, at, clause, 4)
+    measure = np.where(measure >= 0, measure, outlook)
     sign = np.where(among(role[at], Role.DOWN, Role.LESSEN), -1, 1) * _worth(reading, measure)
     faint = among(role[at], Role.EXPAND, Role.LESSEN, Role.EXCEED)
     kind = np.where(measure >= 0, Event.MOVE, np.where(faint, Event.FAINT_MOVE, Event.BARE_MOVE))

@@ -85,7 +85,7 @@ def _to_bytes(text: str) -> NDArray[np.uint8]:
     return folded
 
 
-def _kinds(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _kinds(text: str, data: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """The kind of each character. What a point, comma, dash or apostrophe is depends on context."""
     kind = np.frombuffer(bytearray(data).translate(_KIND.tobytes()), np.uint8)
     at = np.flatnonzero(kind == _MARK)
@@ -93,6 +93,8 @@ def _kinds(data: NDArray[np.uint8]) -> NDArray[np.uint8]:
     point, sign = mark == ord("."), (mark == ord("-")) | (mark == ord("+"))
     after_long_word = (before == _LETTER) & (kind[at - 3] == _LETTER) & (kind[at - 5] == _LETTER)
     full_stop = point & (after == _SPACE) & (after_long_word | (before == _DIGIT))
+    doubtful = np.flatnonzero(point & ~full_stop & (after == _SPACE) & (kind[at - 2] == _LETTER))
+    full_stop[doubtful] = [text[place + 2].isupper() for place in at[doubtful].tolist()]
     signed = sign & (before == _SPACE) & (after == _DIGIT) & (kind[at - 2] != _DIGIT)
     apostrophe = mark == ord("'")
     split_decimal = point & (before == _SPACE) & (kind[at - 2] == _DIGIT) & (after == _DIGIT)
@@ -116,7 +118,7 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + len(_MARGIN)
     offsets = np.cumsum(sizes) - sizes + len(_MARGIN)
     data = _to_bytes(text)
-    kind = _kinds(data)
+    kind = _kinds(text, data)
     edges = np.flatnonzero((kind[1:] != kind[:-1]) | (kind[1:] == _MARK)) + 1
     kept = np.flatnonzero(kind[edges] != _SPACE)
     start, end = edges[kept], edges[kept + 1]

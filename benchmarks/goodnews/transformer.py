@@ -1,0 +1,22 @@
+"""Fine-tunes the default encoder on three folds of PhraseBank and tests it on the fourth.
+
+python -m benchmarks.goodnews.transformer DATA/news FOLD
+"""
+
+import sys
+from pathlib import Path
+
+from adsum_agents import goodnews
+from benchmarks.goodnews import corpora
+from benchmarks.goodnews.quality import test
+
+
+def main(news: Path, fold: int) -> None:
+    bank = corpora.phrasebank(news)
+    known = [row for row in bank if row.fold != fold]
+    model = goodnews.fine_tune([row.text for row in known], [row.label for row in known])
+    test(f"{goodnews.ENCODER}, fold {fold}", model, [row for row in bank if row.fold == fold])
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]), int(sys.argv[2]))
