@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import repeat
+from operator import contains
 from typing import NamedTuple
 
 from adsum_miners.tables import TableError
@@ -34,9 +36,9 @@ def choose_separator(lines: Sequence[str], name: str) -> str:
     """The separator that most lines hold; " " if they hold none."""
     unquoted = [re.sub(r'"[^"]*"', "", line) if '"' in line else line for line in lines]
     unquoted = list(map(str.rstrip, unquoted))
-    uses = {mark: sum(mark in line for line in unquoted) for mark in SEPARATORS}
+    uses = {mark: sum(map(contains, unquoted, repeat(mark))) for mark in SEPARATORS}
     best = max(uses, key=uses.__getitem__)
-    if sum(bool(_SPACED_NUMBERS.fullmatch(line)) for line in unquoted) >= max(uses[best], 1):
+    if sum(map(bool, map(_SPACED_NUMBERS.fullmatch, unquoted))) >= max(uses[best], 1):
         return " "
     if uses[best]:
         return best

@@ -1,11 +1,9 @@
 """From a path or an upload to plain bytes."""
 
 import codecs
-import gzip
 import io
 import os
 import sys
-import zlib
 from pathlib import Path
 from typing import TypeAlias
 
@@ -33,16 +31,20 @@ def load(source: Source, name: str | None = None) -> tuple[bytes, str]:
 
 
 def _unpack(data: bytes, name: str) -> bytes:
-    unpacked = io.BytesIO()
+    from isal import igzip, isal_zlib
+
+    # The file ends with its size, so that as a rule one block holds it all and nothing is copied.
+    step = min(max(int.from_bytes(data[-4:], "little"), 1 << 20), 50 * len(data))
+    blocks: list[bytes] = []
     try:
-        with gzip.GzipFile(fileobj=io.BytesIO(data)) as file:
-            while block := file.read(1 << 18):
-                unpacked.write(block)
-                if unpacked.tell() > MAX_UNPACKED:
+        with igzip.GzipFile(fileobj=io.BytesIO(data)) as file:  # type: ignore[no-untyped-call]
+            while block := file.read(min(step, MAX_UNPACKED + 1)):
+                blocks.append(block)
+                if file.tell() > MAX_UNPACKED:
                     raise TableError(f"{name} unpacks to more than {MAX_UNPACKED:,} bytes")
-    except (OSError, EOFError, zlib.error) as error:
+    except (OSError, EOFError, isal_zlib.error) as error:  # type: ignore[misc]
         raise TableError(f"{name} is a damaged gzip file: {error}") from None
-    return unpacked.getvalue()
+    return b"".join(blocks)
 
 
 def decode(data: bytes, name: str) -> str:

@@ -29,14 +29,17 @@ _WORD_BREAKS = re.compile(r"[\s_-]+")
 
 def locate(names: Sequence[str], column: Column) -> int | None:
     """Where a column stands, whatever its letter case, spaces, hyphens and underscores."""
+    if isinstance(column, str) and column in names:
+        return names.index(column)
+    keys = list(map(_key, names))
     for wanted in (column,) if isinstance(column, str) else column:
-        if wanted in names:
-            return names.index(wanted)
-        key = _WORD_BREAKS.sub("", wanted).casefold()
-        for position, name in enumerate(names):
-            if _WORD_BREAKS.sub("", name).casefold() == key:
-                return position
+        if (key := _key(wanted)) in keys:
+            return names.index(wanted) if wanted in names else keys.index(key)
     return None
+
+
+def _key(name: str) -> str:
+    return (name if name.isalnum() else _WORD_BREAKS.sub("", name)).casefold()
 
 
 def as_text(value: object) -> str:
