@@ -15,13 +15,14 @@ from pydantic import NonNegativeInt, PositiveInt
 
 from adsum.acl import string
 from adsum.kernel.errors import Refuse
-from adsum.kernel.mail import PROTOCOLS, Mail, Raw
+from adsum.kernel.mail import PROTOCOLS, Mail, Packed, Raw
 from adsum.kernel.marks import on
 from adsum.kernel.node import Node
 from adsum.services.management import Service
 from adsum.services.recent import Summary, is_observers, lightened
 from adsum.services.reports import shown
 from adsum_ontologies import Action, Ontology
+from adsum_ontologies.concept import namesakes
 
 Line = dict[str, Any]
 
@@ -90,6 +91,8 @@ class Tap:
     """The mail that one reader wants. What it has no room for is counted, as `{"gap": N}`."""
 
     def __init__(self, node: Node, query: Sniff) -> None:
+        self.partners: list[str] = []
+        """The other nodes whose lines are added to this tap."""
         self._node, self._query = node, query
         patterns = (fnmatch.translate(node.router.short(name)) for name in query.agents)
         self._names = re.compile("|".join(patterns)) if query.agents else None
@@ -126,7 +129,15 @@ class Tap:
             and (query.protocol is None or query.protocol == self._protocol(mail))
             and (query.id is None or query.id == f"{mail.id:x}")
             and not is_observers(mail)
+            and not (self.partners and self._left_to_partner(mail))
         )
+
+    def _left_to_partner(self, mail: Mail) -> bool:
+        """Only a node that has a content's class can tell which of its fields are private."""
+        content, home_of = mail.content, self._node.network.home_of
+        if type(content) is not Packed or content.name is None or namesakes(content.name):
+            return False
+        return home_of(mail.sender) in self.partners or home_of(mail.to) in self.partners
 
     def _heard(self, mail: Mail) -> None:
         if not self._wanted(mail):

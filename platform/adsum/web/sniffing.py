@@ -38,6 +38,7 @@ class Sniffing:
         require_operator(request)
         query = _query(request)
         tap = Tap(self._platform.node, query)
+        tap.partners = self._other_nodes()
         async with observing(self._platform, self._seats) as client:
             others = asyncio.create_task(self._follow_others(client, query, tap))
             try:
@@ -76,7 +77,7 @@ class Sniffing:
         asked: set[str] = set()
         async with asyncio.TaskGroup() as group:
             while True:
-                online = self._other_nodes()
+                online = tap.partners = self._other_nodes()
                 for node, task in list(tasks.items()):
                     if task.done() or node not in online:
                         tasks.pop(node).cancel()
