@@ -88,7 +88,7 @@ def test_rules_recommendations_and_a_plot(mine, write, tmp_path):
     (rule,) = mine("rules r.csv --min-count 2 --min-confidence 1 --plot rules.svg")
     assert (rule["antecedent"], rule["consequent"], rule["conviction"]) == (["$e$"], ["b"], None)
     assert "$e$ ⇒ b" in (tmp_path / "rules.svg").read_text(encoding="utf-8")
-    assert mine("rules b.csv --min-count 2 --recommend A") == [
+    assert mine("rules b.csv --min-count 2 --recommend A --recommend new") == [
         {"item": "C", "score": 1, "because": ["A"]}
     ]
 

@@ -86,6 +86,14 @@ async def test_a_site_may_leave_or_change_its_baskets(host):
         await host.ask("site-2", m.CountItemsets(version=1, itemsets=[["a"]]))
 
 
+async def test_a_participant_cannot_change_a_site(host):
+    await share_out(host, PARTS)
+    guest = await host.attach("guest", operator=False)
+    for action in (m.DropPartition(), m.HoldPartition(dataset="shops", baskets=[["x"]])):
+        with pytest.raises(Refused, match="only the operator"):
+            await guest.ask("site-0", action)
+
+
 async def test_an_unknown_data_set_is_refused(host):
     with pytest.raises(Refused, match="no site of the data set 'shops'"):
         await distributed(host, min_count=2)

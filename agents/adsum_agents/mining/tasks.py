@@ -5,7 +5,7 @@ flags. It uses those that concern files, and hands the rest to the miner of the 
 """
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -126,10 +126,12 @@ def rules(data: Any, **options: Any) -> "miners.Rules":
     return miners.rules(baskets_of(data, options), **options)
 
 
-def recommendations(data: Any, holding: Iterable[Hashable], **options: Any) -> list[dict[str, Any]]:
+def recommendations(data: Any, holding: Sequence[str], **options: Any) -> list[dict[str, Any]]:
     """What the rules suggest for a basket that holds these items."""
     baskets, top = baskets_of(data, options), options.pop("top", 5)
-    held = _known(holding, baskets.labels)
+    # A product that is new is no reason to refuse, unless the basket holds nothing else.
+    seen = set(map(str, baskets.labels))
+    held = _known([item for item in holding if item in seen] or holding, baskets.labels)
     return [
         {"item": item, "score": score, "because": list(rule.antecedent)}
         for item, score, rule in rules(baskets, **options).recommend(held, top=top)
