@@ -1,7 +1,7 @@
 """The ACL message."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from types import MappingProxyType
 from typing import Any
@@ -38,6 +38,10 @@ _NONE: Mapping[str, str] = MappingProxyType({})
 
 
 def _identifiers(names: str | Iterable[str]) -> tuple[AID, ...]:
+    if type(names) is AID:
+        return (names,)
+    if type(names) is tuple and len(names) == 1 and type(names[0]) is AID:
+        return (names[0],)
     return (AID.of(names),) if isinstance(names, str) else tuple(map(AID.of, names))
 
 
@@ -84,26 +88,36 @@ class Message:
     ) -> None:
         if not performative:
             raise ValueError("a message needs a performative, such as 'inform'")
-        vars(self).update(
-            performative=performative.lower(),
-            sender=None if sender is None else AID.of(sender),
-            receiver=_identifiers(receiver),
-            content=content,
-            reply_to=_identifiers(reply_to) if reply_to else (),
-            language=language,
-            encoding=encoding,
-            ontology=ontology,
-            protocol=protocol,
-            conversation_id=conversation_id,
-            reply_with=reply_with,
-            in_reply_to=in_reply_to,
-            reply_by=reply_by,
-            user_defined=MappingProxyType(dict(user_defined)) if user_defined else _NONE,
-        )
+        values = {
+            "performative": performative.lower(),
+            "sender": sender if sender is None or type(sender) is AID else AID.of(sender),
+            "receiver": _identifiers(receiver),
+            "content": content,
+            "reply_to": _identifiers(reply_to) if reply_to else (),
+            "language": language,
+            "encoding": encoding,
+            "ontology": ontology,
+            "protocol": protocol,
+            "conversation_id": conversation_id,
+            "reply_with": reply_with,
+            "in_reply_to": in_reply_to,
+            "reply_by": reply_by,
+            "user_defined": MappingProxyType(dict(user_defined)) if user_defined else _NONE,
+        }
+        object.__setattr__(self, "__dict__", values)
 
     def replace(self, **changes: Any) -> "Message":
         """A copy with some parameters changed."""
-        return replace(self, **changes)
+        values = self.__dict__ | changes
+        if not _CHEAP_TO_REPLACE.issuperset(changes):
+            return Message(**values)
+        if (sender := changes.get("sender")) is not None and type(sender) is not AID:
+            values["sender"] = AID.of(sender)
+        if "receiver" in changes:
+            values["receiver"] = _identifiers(changes["receiver"])
+        copy = object.__new__(Message)
+        object.__setattr__(copy, "__dict__", values)
+        return copy
 
     def reply(self, performative: str, content: Any = None, **parameters: Any) -> "Message":
         """An answer to this message, in its conversation, language and ontology."""
@@ -124,3 +138,10 @@ class Message:
             if name != "performative" and (value or (name == "content" and value is not None))
         )
         return f"Message({', '.join((repr(self.performative), *given))})"
+
+
+_CHEAP_TO_REPLACE = frozenset(Message.__annotations__) - {
+    "performative",
+    "reply_to",
+    "user_defined",
+}

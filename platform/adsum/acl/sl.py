@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from typing import Self, TypeAlias
 
 from adsum.acl.errors import MAX_DEPTH, TOO_DEEP, ParseError
@@ -89,6 +90,8 @@ _NUMERIC = re.compile(
     re.ASCII,
 )
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
+_LONGEST_CACHED = 8192
+_TIME_FROM_NOW = re.compile(r"[+-][0-9]{8}T")
 _TRUTH = {"true": True, "false": False}
 
 
@@ -175,9 +178,13 @@ def write_term(term: Term) -> str:
     return f'#{len(text)}"{text}'
 
 
+_recently_parsed = lru_cache(maxsize=16)(parse)  # A question is read again for its answer.
+
+
 def expressions(text: str) -> tuple[Term, ...]:
     """As `parse`, but `(likes a b)` without its outer parentheses is one expression, not three."""
-    terms = parse(text)
+    cached = len(text) < _LONGEST_CACHED and not _TIME_FROM_NOW.search(text)
+    terms = _recently_parsed(text) if cached else parse(text)
     return (terms,) if len(terms) > 1 and isinstance(terms[0], str) else terms
 
 

@@ -35,6 +35,15 @@ _USUAL_AID = re.compile(
     rf"(?: ++:addresses \(sequence ({_SHORT}) ?\))? ?\)"
 )
 _USUAL_SET = re.compile(rf"{SPACE}\(set{_USUAL_AID.pattern} ?\)")
+_USUAL_OPENING = re.compile(
+    rf"\(([A-Za-z-]++)\s++:sender {_USUAL_AID.pattern}\s++:receiver {_USUAL_SET.pattern}\s++",
+    re.ASCII,
+)
+_USUAL_REST = re.compile(
+    rf':content ++"([^"\\]*+)"((?:\s++:(?:{"|".join(TEXT_PARAMETERS)}) ++{_BARE})*+)\s*+\)\s*+',
+    re.ASCII,
+)
+_LONGEST_OPENING = 1024
 _REST_OF_LINE = re.compile(rf"(?: ++{_BARE})++(?=\r?\n)")
 _JADE_EARLY_END = re.compile(rf'\\"(?= {SPACE}[:)])')
 _MORE_MESSAGE = re.compile(r"[():]")
@@ -47,12 +56,17 @@ def decode(data: str | bytes, *, charset: str = "utf-8") -> Message:
     """Read one message. Raises `ParseError`, with the line and column."""
     check_size(data)
     try:
-        codec = codecs.lookup(charset).name
-        codec = "utf-8" if codec == "ascii" else codec
+        codec = _codec(charset)
         text = data if isinstance(data, str) else data.decode(codec, "surrogateescape")
     except (LookupError, ValueError):
         raise ParseError(f"cannot read the message as {excerpt(charset)!r} text") from None
-    return _Reader(text.removeprefix("\ufeff"), codec).message()
+    return _usual_message(text) or _Reader(text.removeprefix("\ufeff"), codec).message()
+
+
+@lru_cache(maxsize=16)
+def _codec(charset: str) -> str:
+    codec = codecs.lookup(charset).name
+    return "utf-8" if codec == "ascii" else codec
 
 
 def is_complete(text: str) -> bool:
@@ -87,18 +101,23 @@ def _parts(message: Message) -> list[str]:
     content, extra = text_content(message)
     if content is not None:
         parts.append(f":content {write_string(content)}")
+    values = message.__dict__
     for name, attribute in TEXT_PARAMETERS.items():
-        if (value := getattr(message, attribute)) is not None:
+        if (value := values[attribute]) is not None:
             parts.append(f":{name} {word_or_string(value)}")
     if message.reply_by:
         parts.append(f":reply-by {write_utc(message.reply_by)}")
     return parts + _user_defined(extra) if extra else parts
 
 
+@lru_cache(maxsize=256)
+def _name_and_addresses(name: str, addresses: tuple[str, ...]) -> str:
+    urls = f" :addresses (sequence {' '.join(map(word_or_string, addresses))})" if addresses else ""
+    return f"(agent-identifier :name {word_or_string(name)}{urls}"
+
+
 def _aid(aid: AID) -> str:
-    parts = ["(agent-identifier :name", word_or_string(aid)]
-    if aid.addresses:
-        parts.append(f":addresses (sequence {' '.join(map(word_or_string, aid.addresses))})")
+    parts = [_name_and_addresses(aid, aid.addresses)]
     if aid.resolvers:
         parts.append(f":resolvers (sequence {' '.join(map(_aid, aid.resolvers))})")
     if aid.user_defined:
@@ -113,6 +132,7 @@ def _user_defined(extra: Mapping[str, str]) -> list[str]:
     ]
 
 
+@lru_cache(maxsize=64)
 def _name(name: str, what: str) -> str:
     if name.startswith(":") or not _NAME_ALONE.fullmatch(name):
         raise ValueError(f"the name of {what} must be one word, not {excerpt(name)!r}")
@@ -122,6 +142,25 @@ def _name(name: str, what: str) -> str:
 @lru_cache(maxsize=4096)
 def _usual_aid(name: str, address: str | None) -> AID:
     return AID(name, address or ())
+
+
+def _usual_message(text: str) -> Message | None:
+    """Most of a gateway's messages: ASCII, one receiver, no escape, and then only bare words."""
+    cut = text.find(":content ", 0, _LONGEST_OPENING)
+    rest = _USUAL_REST.fullmatch(text, cut) if cut > 0 and text.isascii() else None
+    opening = rest and _usual_opening(text[:cut])
+    if not rest or not opening:
+        return None
+    words = iter(rest[2].split())
+    given: dict[str, Any] = {TEXT_PARAMETERS[slot[1:]]: next(words) for slot in words}
+    return Message(opening[0], sender=opening[1], receiver=opening[2], content=rest[1], **given)
+
+
+@lru_cache(maxsize=1024)
+def _usual_opening(text: str) -> tuple[str, AID, AID] | None:
+    """The act, sender and receiver before the content, which recur between two agents."""
+    found = _USUAL_OPENING.fullmatch(text)
+    return found and (found[1], _usual_aid(found[2], found[3]), _usual_aid(found[4], found[5]))
 
 
 class _Reader:

@@ -9,11 +9,14 @@ from adsum.acl.errors import excerpt
 _TIME = re.compile(
     r"([+-]?)(\d{4})(\d\d)(\d\d)[TZ](\d\d)(\d\d)(\d\d)(\d{3})?(Z?)", re.ASCII | re.IGNORECASE
 )
+_USUAL_TIME = re.compile(r"[0-9]{8}T(?!24)[0-9]{9}Z")
 
 
 def read_time(text: str) -> datetime:
     """Read a FIPA or ISO time. With no zone it is naive; with a sign it counts from now."""
     try:
+        if _USUAL_TIME.fullmatch(text):
+            return datetime.fromisoformat(f"{text[:15]}.{text[15:]}")
         found = _TIME.fullmatch(text)
         if not found:
             return datetime.fromisoformat(text)
@@ -42,7 +45,9 @@ def write_time(time: datetime) -> str:
     zone = "" if time.tzinfo is None else "Z"
     if zone:
         time = time.astimezone(UTC)
-    return f"{time.year:04}{time:%m%dT%H%M%S}{time.microsecond // 1000:03}{zone}"
+    day = time.year * 10_000 + time.month * 100 + time.day
+    second = time.hour * 10_000 + time.minute * 100 + time.second
+    return f"{day:08}T{second * 1000 + time.microsecond // 1000:09}{zone}"
 
 
 def write_utc(time: datetime) -> str:

@@ -67,6 +67,8 @@ def read_content(text: str, language: str | None, accepted: Mapping[str, type[Co
 
 def peek_name(text: str, language: str | None) -> str | None:
     """The wire name of the concept in a content, if one can be found."""
+    if not language and text.lstrip()[:1] not in _OPENERS:
+        return None
     try:
         if language_of(text, language) == "json":
             return _json_name(text)
