@@ -20,9 +20,9 @@ from adsum import AID, Action, Agent, Concept, Message, Platform, on
 from adsum.transport.fipa_http import FipaHttp
 from tests.interop.jade import compile_agents, running_jade
 
-TRIPS, ONE_WAY = 3000, 12_000
+TRIPS, ONE_WAY = 2000, 8000
 ROUNDS = 3
-JADE_WARM_UP = 5
+JADE_WARM_UP = 6
 """Rounds that are not counted, for the JIT compiler."""
 
 Rates = list[tuple[float, float]]

@@ -75,7 +75,7 @@ class Border:
             stamp = "s{:x}-{}".format(*mail.stamp)
             changes["user_defined"] = {**message.user_defined, _STAMP: stamp}
         if mail.act == "cancel" and mail.re is not None:
-            changes |= self._cancel(mail.re)
+            changes |= self._cancel(mail.to, mail.re)
         if changes:
             message = message.replace(**changes)
         return self._answer(mail, message) if mail.act in _ANSWERS else message
@@ -83,12 +83,14 @@ class Border:
     def _full(self, name: AID) -> AID:
         return name if "@" in name else self.router.aid(name.name)
 
-    def _cancel(self, asked: int) -> dict[str, Any]:
+    def _cancel(self, to: str, asked: int) -> dict[str, Any]:
         """FIPA cancels by conversation, and JADE also wants the question's ontology."""
         changes = {"in_reply_to": None, "reply_with": f"{_CANCELLING}{asked:x}"}
         if pending := self.router.pending.get(asked):
             question = self.router.message_of(pending.mail)
             changes |= {"ontology": question.ontology, "protocol": question.protocol}
+        elif _is_df(to):  # the asker is on another node
+            changes["ontology"] = MANAGEMENT.name
         return changes
 
     def _answer(self, mail: Mail, message: Message) -> Message | None:
@@ -141,7 +143,7 @@ class Border:
 
     def assume_agreed(self, mail: Mail) -> None:
         """Call when JADE has taken a mail. Its DF says nothing to a subscription with no match."""
-        if mail.act == "subscribe" and mail.wants and mail.to.lower().startswith(f"{DF}@"):
+        if mail.act == "subscribe" and mail.wants and _is_df(mail.to):
             agree = self.router.new_mail("agree", mail.to, mail.sender, None)
             agree.re = mail.id
             self.router.post(agree)
@@ -237,6 +239,10 @@ class Border:
         """Return the mail that is still waiting for room."""
         for queue in list(self._queues.values()):
             queue.give_up(Reason(code="shutdown", text="the platform is stopping"))
+
+
+def _is_df(name: str) -> bool:
+    return name.lower().startswith(f"{DF}@")
 
 
 def _is_undelivered(mail: Mail) -> bool:

@@ -64,11 +64,16 @@ class Route(Endpoint):
         if post is None:
             return
         self.box.append(post)
-        if not self._sent or len(self.box) - self._sent == _BATCH:
+        if not self._due or not self._sent or len(self.box) - self._sent == _BATCH:
             self.proceed()
-        elif not self._due:
+        if not self._due:  # what follows in this turn of the loop shares one write
             self._due = True
-            self.router.scheduler.loop.call_soon(self.proceed)
+            self.router.scheduler.loop.call_soon(self._flush)
+
+    def _flush(self) -> None:
+        self._due = False
+        if self._sent < len(self.box):
+            self.proceed()
 
     def when_taken(self, callback: Callable[[], None]) -> None:
         if self.box:
@@ -77,7 +82,6 @@ class Route(Endpoint):
             callback()
 
     def proceed(self) -> None:
-        self._due = False
         box, link = self.box, self._link
         if link is None:
             if not box or self._seeking is not None:
