@@ -20,7 +20,8 @@ from adsum import AID, Action, Agent, Concept, Message, Platform, on
 from adsum.transport.fipa_http import FipaHttp
 from tests.interop.jade import compile_agents, running_jade
 
-TRIPS, ONE_WAY = 2000, 8000
+TRIPS = int(os.environ.get("TRIPS", "2500"))
+ONE_WAY = 4 * TRIPS
 ROUNDS = 3
 JADE_WARM_UP = 6
 """Rounds that are not counted, for the JIT compiler."""

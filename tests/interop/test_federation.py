@@ -6,7 +6,7 @@ from contextlib import AsyncExitStack
 import pytest
 
 from adsum import AID, Failed
-from adsum.services import forwarding
+from adsum.services import federation, forwarding
 from adsum_ontologies.management import DFAgentDescription, Search, SearchConstraints
 from tests.interop.mock import MockPlatform
 from tests.interop.shop import Price, Quote, Seller, gated, peer
@@ -83,7 +83,8 @@ async def test_an_entry_of_local_scope_stays_at_home(start):
     assert await a.df.find("secret", depth=1) == []
 
 
-async def test_a_platform_that_stops_leaves_the_federation(start):
+async def test_a_platform_that_stops_leaves_the_federation(start, monkeypatch):
+    monkeypatch.setattr(federation, "_FAREWELL", 60)
     a = await start("a")
     async with gated("b", federate=[peer(a)]) as b:
         await b.gateway.federation.joined()

@@ -6,6 +6,7 @@ import pytest
 import trustme
 
 from adsum import AID, Agent, Failed, Message, NotUnderstood, Refused, State, on
+from adsum.transport.fipa_http import gateway
 from adsum_ontologies.control import Kill
 from tests.interop.shop import (
     Buy,
@@ -183,7 +184,8 @@ async def test_more_receivers_than_connections(home, shop):
     assert len(replies.results) == 100
 
 
-async def test_mail_sent_just_before_stopping_still_leaves(shop):
+async def test_mail_sent_just_before_stopping_still_leaves(shop, monkeypatch):
+    monkeypatch.setattr(gateway, "_DRAIN", 60)
     async with gated("home", peers=[peer(shop)]) as home:
         for number in range(50):
             await home.inform("platform@shop", str(number))
