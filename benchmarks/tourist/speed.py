@@ -1,17 +1,19 @@
 """The time of a query against the length of the history, and of a day against the crowd."""
 
-from collections import Counter, defaultdict
+import asyncio
 from collections.abc import Callable
 from functools import partial
 from random import Random
 from time import process_time
 from timeit import timeit
 
-from adsum_agents.tourist.device import Diary
 from adsum_agents.tourist.mine import Mine
 from adsum_agents.tourist.sealing import Report, seal
+from adsum_agents.tourist.simulation import Simulation
+from adsum_agents.tourist.tours import Planner
 from adsum_agents.tourist.world import CENTRE, DAY, HOUR, World
-from benchmarks.tourist.top3 import deliveries
+
+HISTORIES = (1, 30, 365)
 
 
 def mine_after(days: int) -> Mine:
@@ -31,28 +33,33 @@ def mine_after(days: int) -> Mine:
 
 def queries() -> None:
     """The best of 100 rounds, in each of which every query takes a turn."""
-    calls: dict[str, Callable[[], object]] = {}
-    for days in (1, 30, 365):
+    calls: dict[tuple[int, str], Callable[[], object]] = {}
+    for days in HISTORIES:
         mine = mine_after(days)
-        calls[f"30 outlooks after {days} days"] = partial(mine.outlooks, 0, CENTRE)
-        calls[f"a 6-stop tour after {days} days"] = partial(mine.planner.tour, "v01", "v02", 6)
+        calls[days, "outlooks"] = partial(mine.outlooks, 0, CENTRE)
+        calls[days, "tour"] = partial(Planner.of(mine.atlas()).tour, "v01", "v02", 6)
     rounds = [{name: timeit(call, number=1) for name, call in calls.items()} for _ in range(100)]
-    for name in calls:
-        print(f"{name}: {min(times[name] for times in rounds) * 1000:.2f} ms")
+    best = {name: min(times[name] for times in rounds) * 1000 for name in calls}
+    print("| Days of history | Outlooks for 30 venues | A tour of 6 stops |\n|---|---|---|")
+    for days in HISTORIES:
+        print(f"| {days} | {best[days, 'outlooks']:.2f} ms | {best[days, 'tour']:.2f} ms |")
 
 
-def day_of(tourists: int) -> None:
+def day_of(tourists: int) -> float:
+    """Seconds of CPU for one day, from enrolling each tourist's agent to stopping it."""
     began = process_time()
-    world, mine = World(tourists, 1), Mine({}, rng=Random(1))
-    mine.set_venues(world.venues)
-    made = deliveries(next(world.days()), mine, defaultdict(Diary), 1, Counter())
-    for delivery in sorted(made, key=lambda delivery: delivery.time):
-        for copy in delivery.copies:
-            mine.accept(copy, delivery.time)
-    print(f"a day of {tourists} tourists: {process_time() - began:.2f} s")
+    asyncio.run(Simulation(World(tourists, 1), days=0).run())
+    return process_time() - began
+
+
+def scale() -> None:
+    day_of(10)  # imports and schemas
+    before, large, after = map(day_of, (1000, 10_000, 1000))
+    small = (before + after) / 2
+    print("\n| 1,000 tourists | 10,000 tourists | Ratio |\n|---|---|---|")
+    print(f"| {small:.1f} s | {large:.1f} s | {large / small:.1f} |")
 
 
 if __name__ == "__main__":
     queries()
-    for crowd in (1000, 10_000, 1000):
-        day_of(crowd)
+    scale()

@@ -1,90 +1,27 @@
-"""How often the pick is among the best 3 of 30 simulated venues, on the modules without agents.
-
-Every visit takes the whole path: fixes, verdict, token, seal, courier, mine.
-"""
+"""How often the pick is among the best 3 of 30 simulated venues, without agents."""
 
 import argparse
 import json
 import sys
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from itertools import islice
 from math import sqrt
-from random import Random
 from statistics import mean, stdev
-from typing import NamedTuple
 
-from adsum_agents.tourist.device import Diary, expires, make_report, seems_happy
-from adsum_agents.tourist.mine import Mine
-from adsum_agents.tourist.radio import RETRY_SECONDS, couriers
-from adsum_agents.tourist.scorecard import Scorecard, asking_times
-from adsum_agents.tourist.visits import Watch
-from adsum_agents.tourist.world import Outing, SimulatedRadio, World
-from adsum_ontologies.tourist import Policy, SealedReport
-
-
-class Delivery(NamedTuple):
-    """A verdict on its way. Past the visitor's daily limit it has no copies."""
-
-    time: float
-    venue: str
-    happy: bool
-    copies: list[SealedReport]
-
-
-def deliveries(
-    outings: list[Outing], mine: Mine, diaries: dict[str, Diary], seed: int, tally: Counter[str]
-) -> Iterator[Delivery]:
-    """What the devices make of a day's outings."""
-    radio = SimulatedRadio(outings, seed)
-    for outing in outings:
-        tally["visits"] += 1
-        tourist, venue = outing.tourist, outing.venue
-        entry = diaries[tourist].begin(venue.id, outing.arrives, mine.policy)
-        watch = Watch(venue=venue, began=outing.arrives)
-        for fix in outing.fixes():
-            if visit := watch.see(fix):
-                now = fix.time
-                break
-        else:
-            visit, now = watch.finish(), watch.deadline
-        happy = seems_happy(visit, entry, len(outing.purchases) - 1, outing.rating)
-        if happy is None:
-            continue
-        tally["verdicts"] += 1
-        tally["right"] += happy == outing.happy
-        while not (found := couriers(radio, tourist, now)) and now < expires(visit, mine.policy):
-            now += RETRY_SECONDS
-        if not found:
-            continue
-        copies = []
-        if entry.slot is not None:
-            permit = mine.permit(tourist, venue.id, entry.slot, outing.arrives)
-            copies = [make_report(visit, entry, happy, permit, mine.policy)] * len(found)
-        yield Delivery(now, venue.id, happy, copies)
+from adsum_agents.tourist.scorecard import asking_times
+from adsum_agents.tourist.shortcut import Shortcut
+from adsum_agents.tourist.world import World
+from adsum_ontologies.tourist import Policy
 
 
 def simulate(tourists: int, seed: int, days: int, policy: Policy) -> dict[str, float]:
     """One town. Its first day is not scored, since the stale pick needs a yesterday."""
     world = World(tourists, seed)
-    mine, card = Mine({}, policy, Random(seed)), Scorecard(world, policy)
-    mine.set_venues(world.venues)
-    mine.advance(world.start)
-    diaries: dict[str, Diary] = defaultdict(Diary)
-    tally: Counter[str] = Counter()
-    waiting: list[Delivery] = []
-    for day, outings in enumerate(islice(world.days(), days + 1)):
-        waiting += deliveries(outings, mine, diaries, seed, tally)
-        waiting.sort(key=lambda delivery: -delivery.time)
+    town = Shortcut(world, days, policy)
+    for day in range(1, days + 1):
         for now in asking_times(world, day):
-            while waiting and waiting[-1].time <= now:
-                time, venue, happy, copies = waiting.pop()
-                card.record(venue, happy, time)
-                tally.update(mine.accept(copy, time) for copy in copies)
-            mine.advance(now)
-            if day:
-                card.judge(mine.outlooks(now), now)
-    return card.rates() | {
+            town.live_until(now)
+            town.card.judge(town.mine.outlooks(now), now)
+    tally = town.tally
+    return town.card.rates() | {
         "reports_per_venue_and_day": tally["counted"] / len(world.venues) / (days + 1),
         "visits_with_a_verdict": tally["verdicts"] / tally["visits"],
         "verdicts_right": tally["right"] / tally["verdicts"],

@@ -1,12 +1,12 @@
 """Leave-one-out F1 of the stops between a real tour's two ends, in five cities.
 
-A tour is taken out of the counts before it is predicted, and a city is scored with weights that
-were fitted on the other four.
+A tour is taken out of the counts before it is predicted. A city is scored with the shipped
+weights, and with weights that were fitted on the other four.
 """
 
 import argparse
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 from random import Random
@@ -137,16 +137,21 @@ def main() -> None:
     weights = {name: fit([x for other, x in examples.items() if other != name]) for name in CITIES}
     popular = [1.0] + [0.0] * (len(WEIGHTS) - 1)
 
-    def show(label: str, scores: list[float]) -> None:
-        print(f"{label:16}", *(f"{score:.3f}" for score in scores), f"mean {mean(scores):.3f}")
+    def show(label: str, folds: dict[str, list[Fold]], by: Mapping[str, Sequence[float]]) -> None:
+        scores = [f1(folds[name], by[name]) for name in CITIES]
+        print("|", label, *(f"| {score:.3f}" for score in (*scores, mean(scores))), "|")
 
-    print(f"{'tours':16}", *(f"{name} {len(exact[name])}" for name in CITIES))
-    show("most visited", [f1(exact[name], popular) for name in CITIES])
-    show("exact counts", [f1(exact[name], weights[name]) for name in CITIES])
     strangers = {name: [fold._replace(past=[]) for fold in exact[name]] for name in CITIES}
-    show("without own past", [f1(strangers[name], weights[name]) for name in CITIES])
-    show("private counts", [f1(list(cities[n].folds(Policy())), weights[n]) for n in CITIES])
-    print("weights fitted on all five:", np.round(fit(list(examples.values())), 2))
+    private = {name: list(city.folds(Policy())) for name, city in cities.items()}
+    shipped = dict.fromkeys(CITIES, WEIGHTS)
+    print("| |", " | ".join(CITIES), "| Mean |\n" + "|---" * (len(CITIES) + 2) + "|")
+    print("| Tours", *(f"| {len(exact[name])}" for name in CITIES), "| |")
+    show("Most visited places", exact, dict.fromkeys(CITIES, popular))
+    show("Shipped weights, exact counts", exact, shipped)
+    show("The same, without the visitor's other trips", strangers, shipped)
+    show("Shipped weights, private counts", private, shipped)
+    show("Fitted weights, exact counts", exact, weights)
+    show("Fitted weights, private counts", private, weights)
 
 
 if __name__ == "__main__":

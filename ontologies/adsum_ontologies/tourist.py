@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from adsum_ontologies.concept import Concept, Ontology, Private
+from adsum_ontologies.concept import Action, Concept, Ontology, Private
 
 Latitude = Annotated[float, Field(ge=-90, le=90, allow_inf_nan=False)]
 Longitude = Annotated[float, Field(ge=-180, le=180, allow_inf_nan=False)]
@@ -108,4 +108,243 @@ class Suggestion(Concept):
     share: float
 
 
-TOURIST = Ontology("tourist", Venue, Policy, Permit, SealedReport, Outlook, Suggestion)
+class Bulletin(Concept):
+    """Outlooks, best first, at `time`. Newer evidence is published at `next_release`."""
+
+    outlooks: tuple[Outlook, ...]
+    time: float
+    next_release: float
+    simulated: bool = False
+
+
+class Atlas(Concept):
+    """The published visits and moves, with the variances of their noise. Tours need no more."""
+
+    venues: tuple[Venue, ...]
+    visits: tuple[float, ...]
+    moves: tuple[tuple[str, str, float], ...]
+    visit_noise: float
+    move_noise: float
+
+
+class Terms(Concept):
+    """What a visitor agrees to. `discount` is the share taken off each purchase."""
+
+    policy: Policy = Policy()
+    discount: float = Field(default=0.05, ge=0, le=1)
+
+
+class Membership(Concept):
+    """A visitor's tourist agent, if they have consented, and the terms."""
+
+    agent: str | None = None
+    terms: Terms
+
+
+class Receipt(Concept):
+    """All that a till learns: the share to take off the price."""
+
+    discount: float
+
+
+class Position(Concept):
+    """Where a device was. `accuracy` is in metres; without a `time`, it is now."""
+
+    lat: Annotated[Latitude, Private]
+    lon: Annotated[Longitude, Private]
+    accuracy: float = Field(default=15, ge=0, allow_inf_nan=False)
+    time: float | None = Field(default=None, allow_inf_nan=False)
+
+
+class Situation(Concept):
+    """What a tourist agent holds. `visiting` and `monitor` belong to the visit under way."""
+
+    node: str
+    visiting: Annotated[Venue | None, Private] = None
+    monitor: str | None = None
+    rating: Annotated[bool | None, Private] = None
+    rules: Annotated[tuple[str, ...], Private] = ()
+    unsent: int = 0
+
+
+# Asked of the data mine
+
+
+class LoadVenues(Action[int]):
+    """Replace the venues with those of a table or GeoJSON file, and count them. For operators."""
+
+    file: bytes
+
+
+class SetTerms(Action[None]):
+    """Set the discount, and until somebody has joined, the policy. For operators."""
+
+    terms: Terms
+
+
+class AppointTill(Action[None]):
+    """Let a participant record purchases at a venue; without a venue, at none. For operators."""
+
+    till: str
+    venue: str | None = None
+
+
+Visitor = Annotated[str, Field(max_length=200), Private]
+
+
+class Join(Action[Membership]):
+    """Consent, and get a tourist agent. Only an operator can name another visitor."""
+
+    visitor: Visitor = ""
+
+
+class ShowMembership(Action[Membership]):
+    """Find your tourist agent, if you have one, and read the terms."""
+
+    visitor: Visitor = ""
+
+
+class Withdraw(Action[None]):
+    """End consent, and erase the visitor's agents and all that they hold."""
+
+    visitor: Visitor = ""
+
+
+class Purchase(Action[Receipt]):
+    """A till records a sale. A visitor who has consented gets a monitor and a discount."""
+
+    visitor: Visitor
+    venue: str
+
+
+class Deliver(Action[None]):
+    """Hand in a report, one's own or a neighbour's. The answer never says whether it counted."""
+
+    report: SealedReport
+
+
+class Nearby(Action[Bulletin]):
+    """Where people are happy now: within so many metres of a position, or anywhere."""
+
+    lat: Annotated[Latitude | None, Private] = None
+    lon: Annotated[Longitude | None, Private] = None
+    within: float = Field(default=1000, ge=0)
+    category: str = ""
+
+    @model_validator(mode="after")
+    def _whole_position(self) -> Self:
+        if (self.lat is None) != (self.lon is None):
+            raise ValueError("give both lat and lon, or neither")
+        return self
+
+
+class NextPlace(Action[tuple[Suggestion, ...]]):
+    """Where people go from a venue. A tourist agent leaves out where its owner has been."""
+
+    venue: str
+    top: int = Field(default=3, ge=1)
+
+
+class PlanTour(Action[tuple[Venue, ...]]):
+    """A tour of so many stops, ends included. A tourist agent fits it to its owner's past."""
+
+    start: str
+    end: str
+    stops: int
+
+
+class ShowAtlas(Action[Atlas]):
+    """Get what a device needs to plan tours by itself."""
+
+
+# Asked of a tourist agent by its owner, as are `Nearby`, `NextPlace`, `PlanTour` and `Withdraw`
+
+
+class MoveTo(Action[None]):
+    """Go to live on the owner's device, which is a leaf node."""
+
+    node: str
+
+
+class Locate(Action[None]):
+    """Give the device's latest positions, oldest first. Outside a visit they are dropped."""
+
+    positions: Annotated[tuple[Position, ...], Private]
+
+
+class ReadGpx(Action[None]):
+    """Give the positions in a GPX file."""
+
+    file: Annotated[bytes, Private]
+
+
+class Presence(Action[None]):
+    """Say only whether the visitor is still at the venue, for a device that runs no agents."""
+
+    inside: Annotated[bool, Private]
+
+
+class Rate(Action[None]):
+    """The one tap. It replaces what behaviour says of the visit under way."""
+
+    happy: Annotated[bool, Private]
+
+
+class Prefer(Action[None]):
+    """Replace the rules that rank answers, such as "quiet over busy"."""
+
+    rules: Annotated[tuple[str, ...], Private] = ()
+
+
+class ShowSituation(Action[Situation]):
+    """See what the agent holds."""
+
+
+# Between a monitor and a tourist agent
+
+
+class Knock(Action[str]):
+    """A monitor asks which node to go to. The answer is empty if that visit has a monitor."""
+
+    venue: Annotated[Venue, Private]
+
+
+class Entry(Concept):
+    """What the past says of a visit that begins. `slot` is None once the day's reports are used."""
+
+    slot: int | None = None
+    returned: bool
+    came_from: Annotated[str, Private]
+
+
+class Arrive(Action[Entry]):
+    """A monitor has reached the device."""
+
+
+class BoughtMore(Concept):
+    """There was a further purchase during the visit."""
+
+
+class Conclude(Concept):
+    """The visitor has bought something elsewhere, so the visit is over."""
+
+
+class Finished(Concept):
+    """A monitor's work is done. Its report, if any, is of no use after `expires`."""
+
+    report: SealedReport | None = None
+    expires: float = 0
+
+
+class Dismiss(Concept):
+    """The monitor must end, and erase what it holds."""
+
+
+TOURIST = Ontology(
+    "tourist",
+    *(Venue, Policy, Permit, SealedReport, Outlook, Suggestion, Bulletin, Atlas, Terms),
+    *(Membership, Receipt, Position, Situation, LoadVenues, SetTerms, AppointTill, Join),
+    *(ShowMembership, Withdraw, Purchase, Deliver, Nearby, NextPlace, PlanTour, ShowAtlas),
+    *(MoveTo, Locate, ReadGpx, Presence, Rate, Prefer, ShowSituation),
+    *(Knock, Entry, Arrive, BoughtMore, Conclude, Finished, Dismiss),
+)

@@ -7,6 +7,7 @@ import pytest
 from adsum_agents.tourist.estimator import Estimator
 from adsum_agents.tourist.noise import guest_noise
 from adsum_agents.tourist.scorecard import Scorecard
+from adsum_agents.tourist.tours import Planner
 from adsum_agents.tourist.world import World
 from adsum_ontologies.tourist import Outlook, Policy
 from benchmarks.tourist.top3 import simulate
@@ -96,7 +97,9 @@ def test_venues_can_change():
     mine.advance(7 * DAY)
     mine.set_venues([VENUES[0], venue("new", 90)])
     assert [key for key in store if key.startswith("trend/")] == ["trend/inn"]
-    assert [next_place.venue.id for next_place in mine.planner.next_places("inn")] == ["new"]
+    assert [next_place.venue.id for next_place in Planner.of(mine.atlas()).next_places("inn")] == [
+        "new"
+    ]
     with pytest.raises(ValueError, match="no venue 'cafe'"):
         mine.outlook("cafe", NOON)
     with pytest.raises(ValueError, match="same id"):

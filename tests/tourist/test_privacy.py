@@ -11,6 +11,7 @@ from adsum_agents.tourist.device import Diary, make_report
 from adsum_agents.tourist.mine import Mine
 from adsum_agents.tourist.noise import Noise, guest_noise, move_noise
 from adsum_agents.tourist.sealing import Report, seal, venue_code
+from adsum_agents.tourist.tours import Planner
 from adsum_agents.tourist.visits import Visit
 from adsum_ontologies.tourist import Policy, SealedReport
 from tests.tourist.town import DAY, HOUR, NOON, VENUES, crowd, open_mine, report
@@ -111,13 +112,13 @@ def test_answers_ignore_the_open_window_and_do_not_change_on_asking_again():
     crowd(mine, "inn", 40, 10)
     assert not mine.outlook("inn", NOON).enough_data
     assert mine.advance(later)
-    first = mine.outlooks(later), mine.planner.next_places("inn")
+    first = mine.outlooks(later), Planner.of(mine.atlas()).next_places("inn")
     assert first[0][0].enough_data
     crowd(mine, "inn", 0, 30, later)
     mine.accept(report(mine, "ada", "cafe", later, slot=1, came_from="inn"), later)
     restarted = Mine(json.loads(json.dumps(store)))
     assert not restarted.advance(later) and not restarted.advance(NOON)
-    assert (restarted.outlooks(later), restarted.planner.next_places("inn")) == first
+    assert (restarted.outlooks(later), Planner.of(restarted.atlas()).next_places("inn")) == first
 
 
 def test_default_noise_is_not_repeatable():

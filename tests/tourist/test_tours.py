@@ -69,9 +69,9 @@ def test_a_mine_suggests_from_moves_only_once_they_are_published():
         mine.accept(report(mine, f"guest {n}", "cafe", slot=1, came_from="inn"), NOON)
         mine.accept(report(mine, f"other {n}", VENUES[1].id), NOON)
     mine.advance(DAY)
-    assert mine.planner.next_places("inn")[0].venue == VENUES[1]
+    assert Planner.of(mine.atlas()).next_places("inn")[0].venue == VENUES[1]
     mine.advance(2 * DAY)
-    assert mine.planner.next_places("inn")[0].venue.id == "cafe"
+    assert Planner.of(mine.atlas()).next_places("inn")[0].venue.id == "cafe"
 
 
 def test_real_tours_beat_the_most_visited_places(data):

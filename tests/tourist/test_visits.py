@@ -2,13 +2,13 @@ from statistics import mean, median
 
 import pytest
 
-from adsum_agents.tourist.device import Diary, Entry, expires, seems_happy
+from adsum_agents.tourist.device import Diary, expires, seems_happy
 from adsum_agents.tourist.geo import Fix, shifted
 from adsum_agents.tourist.gpx import read_gpx
 from adsum_agents.tourist.satisfaction import satisfaction
 from adsum_agents.tourist.visits import Visit, Watch, find_visits
 from adsum_agents.tourist.world import World
-from adsum_ontologies.tourist import Policy
+from adsum_ontologies.tourist import Entry, Policy
 from tests.tourist.town import DAY, HOUR, SQUARE, VENUES, venue
 
 INN = venue("inn", usual_minutes=60)

@@ -5,17 +5,9 @@ from pydantic import BaseModel
 from adsum_agents.tourist.satisfaction import satisfaction
 from adsum_agents.tourist.sealing import Report, seal, venue_code
 from adsum_agents.tourist.visits import Visit
-from adsum_ontologies.tourist import Permit, Policy, SealedReport
+from adsum_ontologies.tourist import Entry, Permit, Policy, SealedReport
 
 REMEMBERED_VISITS = 50
-
-
-class Entry(BaseModel, frozen=True):
-    """What the past says of a visit that begins. `slot` is None once the day's reports are used."""
-
-    slot: int | None
-    returned: bool
-    came_from: str
 
 
 class Diary(BaseModel):

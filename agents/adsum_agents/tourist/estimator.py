@@ -95,12 +95,12 @@ class Estimator:
             trend.window, trend.releases = window, trend.releases + 1
             self._store[f"trend/{venue}"] = trend.model_dump(mode="json")
 
-    def outlook(self, venue: Venue, now: float, metres: float | None = None) -> Outlook:
+    def outlook(self, venue: Venue, now: float) -> Outlook:
         """What the releases so far say of a venue now. Evidence older than a day does not count."""
         trend = self._trend(venue.id)
         since = self._evidence_from(trend, now) if trend else None
         if trend is None or since is None:
-            return Outlook(venue=venue, enough_data=False, metres=metres)
+            return Outlook(venue=venue, enough_data=False)
         until = self._policy.opens(trend.window + 1)
         flags = self._flags(trend)
         trend.age(max(0, now - until) + self._policy.window_minutes * 30)  # from mid-window
@@ -108,7 +108,6 @@ class Estimator:
         return Outlook(
             venue=venue,
             enough_data=True,
-            metres=metres,
             score=round(min(max(trend.usual + trend.departure, 0), 1), 4),
             uncertainty=round(sqrt(trend.variance), 4),
             guests=round(trend.guests),

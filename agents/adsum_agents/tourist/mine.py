@@ -5,12 +5,10 @@ erasing them; every answer is computed from what those two published.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
-from functools import cached_property
 from heapq import nsmallest
 from random import Random, SystemRandom
-from typing import TYPE_CHECKING
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
@@ -20,10 +18,7 @@ from adsum_agents.tourist.noise import guest_noise, move_noise
 from adsum_agents.tourist.sealing import unseal, venue_code
 from adsum_agents.tourist.store import Store, take_all
 from adsum_agents.tourist.tokens import Mint
-from adsum_ontologies.tourist import Outlook, Permit, Policy, SealedReport, Venue
-
-if TYPE_CHECKING:
-    from adsum_agents.tourist.tours import Planner
+from adsum_ontologies.tourist import Atlas, Outlook, Permit, Policy, SealedReport, Venue
 
 FORMAT = 1
 MOST_VENUES = 1000
@@ -130,7 +125,6 @@ class Mine:
             self._release_moves(days=periods * self.policy.move_days)
         self._mint.expire(window)
         self._store["window"] = window
-        self.__dict__.pop("planner", None)
         return True
 
     def outlook(self, venue: str, now: float) -> Outlook:
@@ -140,25 +134,18 @@ class Mine:
     def outlooks(
         self, now: float, near: Located | None = None, within: float = 1000, category: str = ""
     ) -> list[Outlook]:
-        """The venues within so many metres, or all, best first. Those without data come last."""
-        found = []
-        for venue in self.venues.values():
-            distance = None if near is None else round(metres(near, venue))
-            if (distance or 0) <= within and category.casefold() in ("", venue.category.casefold()):
-                found.append(self._estimator.outlook(venue, now, distance))
-        return sorted(found, key=lambda o: (not o.enough_data, -(o.score or 0), o.metres or 0))
+        """The venues within so many metres, or all, best first."""
+        outlooks = (self._estimator.outlook(venue, now) for venue in self.venues.values())
+        return select(outlooks, near, within, category)
 
-    @cached_property
-    def planner(self) -> "Planner":
-        """Next places and tours, from what is published."""
-        from adsum_agents.tourist.tours import Planner
-
+    def atlas(self) -> Atlas:
+        """The published visits and moves, from which a `Planner` is made."""
         visits = {venue: self._estimator.visits(venue) for venue in self.venues}
         published = self._store.get("moves", {"counts": [], "noise": 0})
-        return Planner(
-            list(self.venues.values()),
-            {venue: count for venue, (count, _) in visits.items()},
-            {(a, b): n for a, b, n in published["counts"] if a in visits and b in visits},
+        return Atlas(
+            venues=tuple(self.venues.values()),
+            visits=tuple(count for count, _ in visits.values()),
+            moves=tuple((a, b, n) for a, b, n in published["counts"] if {a, b} <= visits.keys()),
             visit_noise=max((noise for _, noise in visits.values()), default=0),
             move_noise=published["noise"],
         )
@@ -166,7 +153,6 @@ class Mine:
     def _index(self, venues: Sequence[Venue]) -> None:
         self.venues = {venue.id: venue for venue in venues}
         self._by_code = {venue_code(venue): venue for venue in self.venues}
-        self.__dict__.pop("planner", None)
 
     def _count(self, key: str) -> None:
         self._store[key] = self._store.get(key, 0) + 1
@@ -195,6 +181,17 @@ class Mine:
             "counts": counts,
             "noise": before["noise"] * kept**2 + noise.variance,
         }
+
+
+def select(
+    outlooks: Iterable[Outlook], near: Located | None, within: float, category: str
+) -> list[Outlook]:
+    """Those of a category, and within reach, best first. Those without data come last."""
+    found = [o for o in outlooks if category.casefold() in ("", o.venue.category.casefold())]
+    if near is not None:
+        far = ((outlook, float(round(metres(near, outlook.venue)))) for outlook in found)
+        found = [outlook.model_copy(update={"metres": m}) for outlook, m in far if m <= within]
+    return sorted(found, key=lambda o: (not o.enough_data, -(o.score or 0), o.metres or 0))
 
 
 def published_moves(venues: Sequence[Venue]) -> list[tuple[str, str]]:

@@ -17,6 +17,16 @@ class Radio(Protocol):
         """The other devices within range."""
 
 
+class UplinkOnly:
+    """A device with no radio. While it is offline, its node holds its mail."""
+
+    def has_uplink(self, device: str, now: float) -> bool:
+        return True
+
+    def neighbours(self, device: str, now: float) -> Iterable[str]:
+        return ()
+
+
 def couriers(radio: Radio, device: str, now: float, copies: int = 2) -> list[str]:
     """Who delivers this device's reports: itself, or else neighbours that have an uplink.
 

@@ -7,12 +7,13 @@ highest between its two ends, given the visitor's own past if that is known.
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from adsum_agents.tourist.geo import metres
-from adsum_ontologies.tourist import Suggestion, Venue
+from adsum_ontologies.tourist import Atlas, Suggestion, Venue
 
 Floats = NDArray[np.float64]
 
@@ -20,8 +21,10 @@ NEXT_DOOR = 100.0  # metres; closer than this is no more attractive
 NEIGHBOURHOOD = 200.0
 MOST_STOPS = 20
 
-# For the columns of `Planner.features`. Fitted by benchmarks/tourist/tours.py.
-WEIGHTS = (-0.91, 0.62, 1.06, 0.46, 0.21, 0.1)
+# For the columns of `Planner.features`; set by reasoning, and fitted to no data. The chance of
+# passing a venue counts in full, and already holds its popularity and links. The three signs of
+# the visitor's own taste overlap, so they share one unit of weight.
+WEIGHTS = (0.0, 0.0, 1.0, 1 / 3, 1 / 3, 1 / 3)
 
 
 class Planner:
@@ -49,6 +52,19 @@ class Planner:
             table[self._index[origin], self._index[target]] = count
         self._flow = self._smoothed(table, move_noise)
         self._link = self._flow + self._flow.T
+
+    @classmethod
+    def of(cls, atlas: Atlas) -> Self:
+        """The planner for what a data mine has published."""
+        if not atlas.venues:
+            raise ValueError("there are no venues yet")
+        return cls(
+            atlas.venues,
+            {venue.id: count for venue, count in zip(atlas.venues, atlas.visits, strict=True)},
+            {(origin, target): count for origin, target, count in atlas.moves},
+            visit_noise=atlas.visit_noise,
+            move_noise=atlas.move_noise,
+        )
 
     def next_places(self, here: str, seen: Collection[str] = (), top: int = 3) -> list[Suggestion]:
         """Where people most often go from `here`, leaving out the places already `seen`."""

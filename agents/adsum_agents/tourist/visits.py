@@ -38,18 +38,23 @@ class Watch(BaseModel):
 
     def see(self, fix: Fix) -> Visit | None:
         """Take a fix; give the visit once it is over. Vague and out-of-order fixes are skipped."""
-        stale = fix.time < self.began or (self.last_fix is not None and fix.time <= self.last_fix)
-        if stale or not fix.accuracy <= WORST_ACCURACY:
+        if not fix.accuracy <= WORST_ACCURACY:
             return None
-        self.last_fix = fix.time
         beyond = _beyond(self.venue, fix, fix.accuracy)
-        if beyond <= 0:
-            self.last_inside, self.away_fixes = fix.time, 0
+        return self.note(fix.time, inside=beyond <= 0, walked=beyond)
+
+    def note(self, time: float, *, inside: bool, walked: float = 0) -> Visit | None:
+        """Like `see`, given only whether the visitor is there, and perhaps how many metres off."""
+        if time < self.began or (self.last_fix is not None and time <= self.last_fix):
+            return None
+        self.last_fix = time
+        if inside:
+            self.last_inside, self.away_fixes = time, 0
             return None
         if not self.away_fixes:
-            self.away_since, self.left_by = fix.time, fix.time - beyond / WALK_SPEED
+            self.away_since, self.left_by = time, time - walked / WALK_SPEED
         self.away_fixes += 1
-        if self.away_fixes >= AWAY_FIXES and fix.time - self.away_since >= AWAY_SECONDS:
+        if self.away_fixes >= AWAY_FIXES and time - self.away_since >= AWAY_SECONDS:
             return self.finish()
         return None
 

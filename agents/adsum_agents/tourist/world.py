@@ -114,13 +114,15 @@ class _Quality:
 class World:
     """The town. One seed gives the same venues and quality, whatever the number of tourists."""
 
-    def __init__(self, tourists: int, seed: int, *, venues: int = 30, start: float = 0) -> None:
-        if tourists < 1 or not 2 <= venues <= 200:
+    def __init__(
+        self, tourists: int, seed: int, *, venues: int | Sequence[Venue] = 30, start: float = 0
+    ) -> None:
+        if tourists < 1 or (isinstance(venues, int) and not 2 <= venues <= 200):
             raise ValueError("a town needs at least 1 tourist, and 2 to 200 venues")
         self.seed, self.start = seed, start
         self.tourists = [f"tourist-{n}" for n in range(1, tourists + 1)]
         rng = Random(f"town {seed}")
-        self.venues = _lay_out(venues, rng)
+        self.venues = _lay_out(venues, rng) if isinstance(venues, int) else list(venues)
         self._quality = {v.id: _Quality(Random(f"quality {seed} {v.id}")) for v in self.venues}
         self._stay = {
             v.id: v.usual_minutes * MINUTE * rng.lognormvariate(0, USUAL_STAY_ERROR)

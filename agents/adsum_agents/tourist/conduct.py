@@ -1,0 +1,42 @@
+"""What the agents of Tourist City have in common."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from adsum import AID, Agent, Message, Refuse
+from adsum_agents.tourist.geo import Point
+from adsum_ontologies.tourist import Atlas, Nearby
+
+if TYPE_CHECKING:
+    from adsum_agents.tourist.tours import Planner
+
+
+def sender(agent: Agent[Any], message: Message) -> str:
+    """Who sent a message: a local name, or the whole name of another platform's agent."""
+    who = AID.of(message.sender)
+    return who.local if who.platform == agent.aid.platform else str(who)
+
+
+def unauthorised(text: str) -> Refuse:
+    return Refuse(text, code="unauthorised")
+
+
+@contextmanager
+def refusing() -> Iterator[None]:
+    """Answer bad input with `refuse` and its cause."""
+    try:
+        yield
+    except ValueError as error:
+        raise Refuse(str(error), code="bad-input") from None
+
+
+def position(query: Nearby) -> Point | None:
+    return None if query.lat is None or query.lon is None else Point(query.lat, query.lon)
+
+
+def planner_of(atlas: Atlas) -> "Planner":
+    """NumPy is imported here, on the thread that computes."""
+    from adsum_agents.tourist.tours import Planner
+
+    return Planner.of(atlas)

@@ -1,0 +1,245 @@
+"""The `datamine` agent: it enrols visitors, sends monitors, and publishes what reports say."""
+
+import secrets
+from collections.abc import AsyncIterator, Mapping, MutableMapping
+from contextlib import suppress
+from random import Random
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from adsum import Agent, AskError, Message, Refuse, State, every, on
+from adsum_agents.tourist.conduct import planner_of, position, refusing, sender, unauthorised
+from adsum_agents.tourist.mine import Mine
+from adsum_agents.tourist.monitor import Errand, Monitor
+from adsum_agents.tourist.tourist import Pocket, Tourist
+from adsum_agents.tourist.visits import Watch
+from adsum_ontologies import tourist as say
+
+if TYPE_CHECKING:
+    from adsum_agents.tourist.tours import Planner
+
+
+class Scheme(State):
+    discount: float = say.Terms().discount
+    promised: bool = False  # somebody has consented to the policy
+    simulated: bool = False
+    edition: int = 0  # rises whenever what is published changes
+
+
+class DataMine(Agent[Scheme]):
+    """Says where visitors are happy now, from differentially private counts of their reports."""
+
+    wire_name = "datamine"
+    services = ("datamine",)
+    spawns = (Tourist, Monitor)
+
+    tourist_kind: ClassVar[type[Tourist]] = Tourist
+    monitor_kind: ClassVar[type[Monitor]] = Monitor
+    noise: ClassVar[Random | None] = None
+    """Only for simulations: noise that can be predicted protects nobody."""
+    history: ClassVar[Mapping[str, Any]] = {}
+    """Only for simulations: what a new mine's store begins with."""
+
+    @on.start
+    async def open(self) -> None:
+        if not self.store:
+            self.store.update(self.history)
+        self._mine = Mine(self.store, rng=self.noise)
+        self._planned: tuple[int, Planner] | None = None
+        self._has_traces = self.state.promised
+        self._advance()
+
+    @every(seconds=30)
+    async def keep_house(self) -> None:
+        """Publish on time, and wipe handled mail, which names its senders, from the files."""
+        self._advance()
+        if self._has_traces:
+            self._has_traces = False
+            self.scrub()
+
+    def _advance(self) -> float:
+        now = self.now().timestamp()
+        if self._mine.venues and self._mine.advance(now):
+            self.state.edition += 1
+            self.scrub()
+        return now
+
+    @property
+    def _agents(self) -> MutableMapping[str, str]:
+        """Each consenting visitor's tourist agent."""
+        return self.store.table("agents", str)
+
+    @property
+    def _visitors(self) -> MutableMapping[str, str]:
+        """Each tourist agent's visitor."""
+        return self.store.table("visitors", str)
+
+    @property
+    def _tills(self) -> MutableMapping[str, str]:
+        return self.store.table("tills", str)
+
+    # The operator
+
+    def _operator_only(self) -> None:
+        if not self.sender_is_operator:
+            raise unauthorised("this needs the operator's token")
+
+    @on.request
+    async def load_venues(self, action: say.LoadVenues) -> int:
+        from adsum_agents.tourist.venues import read_venues
+
+        self._operator_only()
+        with refusing():
+            venues = await self.compute(read_venues, action.file)
+            self._advance()
+            self._mine.set_venues(venues)
+        self._advance()
+        self.state.edition += 1
+        return len(venues)
+
+    @on.request
+    async def set_terms(self, action: say.SetTerms) -> None:
+        self._operator_only()
+        terms = action.terms
+        if "policy" in terms.model_fields_set and terms.policy != self._mine.policy:
+            if self.state.promised:
+                raise Refuse("visitors have consented to the present policy", code="promised")
+            venues = list(self._mine.venues.values())
+            self.store.clear()
+            self._mine = Mine(self.store, terms.policy, self.noise)
+            self._mine.set_venues(venues)
+            self.state.edition += 1
+        self.state.discount = terms.discount
+
+    @on.request
+    async def appoint_till(self, action: say.AppointTill) -> None:
+        self._operator_only()
+        if action.venue is None:
+            self._tills.pop(action.till, None)
+        else:
+            with refusing():
+                self._tills[action.till] = self._mine.venue(action.venue).id
+
+    # Consent
+
+    def _visitor(self, named: str, message: Message) -> str:
+        self._has_traces = True
+        own = sender(self, message)
+        own = self._visitors.get(own, own)
+        if "@" in own or (named not in ("", own) and not self.sender_is_operator):
+            raise unauthorised("a visitor speaks only for themselves, with this platform's token")
+        return named or own
+
+    def _membership(self, visitor: str) -> say.Membership:
+        terms = say.Terms(policy=self._mine.policy, discount=self.state.discount)
+        return say.Membership(agent=self._agents.get(visitor), terms=terms)
+
+    @on.request
+    async def show_membership(self, query: say.ShowMembership, message: Message) -> say.Membership:
+        return self._membership(self._visitor(query.visitor, message))
+
+    @on.request
+    async def join(self, action: say.Join, message: Message) -> say.Membership:
+        visitor = self._visitor(action.visitor, message)
+        if visitor not in self._agents:
+            name = f"tourist-{secrets.token_hex(6)}"
+            pocket = Pocket(owner=visitor, mine=self.aid.local, policy=self._mine.policy)
+            await self.spawn(self.tourist_kind, name, state=pocket)
+            self._agents[visitor], self._visitors[name] = name, visitor
+            self.state.promised = True
+        return self._membership(visitor)
+
+    @on.request
+    @on.inform
+    async def withdraw(self, action: say.Withdraw, message: Message) -> None:
+        agent = self._agents.pop(self._visitor(action.visitor, message), None)
+        self.scrub()
+        if agent is not None:
+            del self._visitors[agent]
+            if agent != sender(self, message):
+                with suppress(AskError):  # it has ended already
+                    await self.inform(agent, say.Withdraw())
+
+    # Visits
+
+    @on.request
+    async def purchase(self, action: say.Purchase, message: Message) -> say.Receipt:
+        self._has_traces = True
+        if not self.sender_is_operator and self._tills.get(sender(self, message)) != action.venue:
+            raise unauthorised("only this venue's till can record its purchases")
+        with refusing():
+            venue = self._mine.venue(action.venue)
+        if (agent := self._agents.get(action.visitor)) is None:
+            return say.Receipt(discount=0)
+        mine, now = self._mine, self._advance()
+        # The mine keeps no record of a visitor's day, so the device picks the slot.
+        slots = range(mine.policy.reports_per_day)
+        errand = Errand(
+            tourist=agent,
+            watch=Watch(venue=venue, began=now),
+            policy=mine.policy,
+            permits=tuple(mine.permit(action.visitor, venue.id, slot, now) for slot in slots),
+        )
+        await self.spawn(self.monitor_kind, f"monitor-{secrets.token_hex(6)}", state=errand)
+        return say.Receipt(discount=self.state.discount)
+
+    @on.request
+    @on.inform
+    async def deliver(self, delivery: say.Deliver) -> None:
+        self._has_traces = True
+        self._mine.accept(delivery.report, self._advance())
+
+    # Answers
+
+    @on.request
+    @on.query_ref
+    async def nearby(self, query: say.Nearby) -> say.Bulletin:
+        self._has_traces |= query.lat is not None
+        policy, now = self._mine.policy, self._advance()
+        outlooks = self._mine.outlooks(now, position(query), query.within, query.category)
+        return say.Bulletin(
+            outlooks=tuple(outlooks),
+            time=now,
+            next_release=policy.opens(policy.window(now) + 1),
+            simulated=self.state.simulated,
+        )
+
+    @on.subscribe
+    async def keep_posted(self, query: say.Nearby) -> AsyncIterator[say.Bulletin]:
+        while True:
+            bulletin = await self.nearby(query)
+            edition = self.state.edition
+            yield bulletin
+            await self._edition_after(edition)
+
+    async def _edition_after(self, edition: int) -> None:
+        """An update for any other change would give away when reports arrive."""
+        await self.until(lambda: self.state.edition != edition)
+
+    @on.request
+    @on.query_ref
+    async def show_atlas(self, query: say.ShowAtlas) -> say.Atlas:
+        self._advance()
+        return self._mine.atlas()
+
+    @on.request(concurrent=2)
+    @on.query_ref(concurrent=2)
+    async def next_place(self, query: say.NextPlace) -> tuple[say.Suggestion, ...]:
+        with refusing():
+            return tuple((await self._planner()).next_places(query.venue, top=query.top))
+
+    @on.request(concurrent=2)
+    @on.query_ref(concurrent=2)
+    async def plan_tour(self, query: say.PlanTour) -> tuple[say.Venue, ...]:
+        with refusing():
+            planner = await self._planner()
+            return tuple(await self.compute(planner.tour, query.start, query.end, query.stops))
+
+    async def _planner(self) -> "Planner":
+        async with self.turn():
+            self._advance()
+            edition = self.state.edition
+            if self._planned and self._planned[0] == edition:
+                return self._planned[1]
+            atlas = self._mine.atlas()
+        self._planned = edition, await self.compute(planner_of, atlas)
+        return self._planned[1]
