@@ -176,7 +176,7 @@ async def test_only_a_real_introduction_is_rated_and_only_once(campus, pair):
 
 async def test_rules_questions_and_contradictions(pair):
     ada, _ = pair
-    await ada.ask(say.SetRules(rules=["funded", "remote over funded"]))
+    await ada.ask(say.SetRules(rules=["funded", "remote over funded", "all else equal"]))
     reason = await refusal(ada.ask(say.SetRules(rules=["a", "b", "not a over a"])))
     assert (reason.code, reason.args) == ("contradiction", ("a over not a", "not a over a"))
     assert (await ada.ask(say.CompareOptions(first=["remote"]))).verdict == "first"

@@ -86,6 +86,8 @@ def test_experts_and_groups():
     [
         ("rank --people bad", "id,bio\na,b\n", "no column 'text'"),
         ("rank --people bad", "id,text\n", "has no rows"),
+        ("rank --people bad", "id,text\na,\nb,\n", "nothing in its column 'text'"),
+        ("assign --people students.csv --items bad", "id,text\nx,y\nnote,\n", "line 3: 'note'"),
         ("rank --people bad", "id,text\na,b\n,c\n", "line 3 has no id"),
         (f"assign {SAMPLE} --conflicts bad", "person,item\nAda,scans\n", "line 2.*mean 'ada'"),
         (

@@ -38,6 +38,7 @@ class Anchors(State):
 class IMatch(Agent[Anchors]):
     """Gives each user a personal agent, shortlists partners, and keeps adverts and reputations."""
 
+    wire_name = "imatch"
     services = (SERVICE,)
     spawns = (PersonalAgent,)
 
@@ -129,7 +130,7 @@ class IMatch(Agent[Anchors]):
 
     @on.request(concurrent=500)
     async def shortlist(self, action: say.Shortlist, message: Message) -> tuple[say.Candidate, ...]:
-        """Asks that arrive during one search are answered together by the next."""
+        # Asks that arrive during one search are answered together by the next.
         seeker = await colleague(self, message)
         asks, answers, number = self._asks, self._answers, len(self._asks)
         asks.append(action.model_copy(update={"without": (seeker, *action.without)}))
@@ -304,7 +305,8 @@ def _coordinate(action: Any, members: dict[str, str]) -> tuple[Any, ...]:
         case say.FindExperts():
             matches = interests.experts(members, action.topic, action.top) if members else []
         case _:
-            people, items = sheets.read_texts(action.people), sheets.read_texts(action.items)
+            people = sheets.read_texts(action.people, "people")
+            items = sheets.read_texts(action.items, "items")
             if len(people) * min(action.top, len(items)) > MOST_SCORED:
                 raise ValueError(f"an answer can have {MOST_SCORED:,} pairs; lower `top`")
             matches = list(interests.Matcher(people, items, action.method).rank(action.top))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from adsum_agents.imatch import sheets
 from adsum_agents.imatch.assignment import Placement, assign
 from adsum_agents.imatch.methods import Goal
-from adsum_miners.tables import Source, read_table
+from adsum_miners.tables import Source
 
 if TYPE_CHECKING:
     from adsum_agents.imatch.interests import Matcher
@@ -26,7 +26,7 @@ def place(
     **matching: Any,
 ) -> list[Placement]:
     """Assign the people of one table to the items of another. `matching` goes to `Matcher`."""
-    who, what = read_table(people, [sheets.ID]), read_table(items, [sheets.ID])
+    who, what = sheets.read(people, "people", sheets.ID), sheets.read(items, "items", sheets.ID)
     matcher: Matcher | None = None
 
     def by_text() -> Any:

@@ -67,7 +67,8 @@ class PersonalAgent(Negotiator):
     @on.request
     async def set_rules(self, action: say.SetRules, message: Message) -> say.Rules:
         self._owner_only(message)
-        return await self._adopt(*action.rules)
+        # A command line splits "funded over unfunded, all else equal" at its comma.
+        return await self._adopt(*(one for one in action.rules if one.strip() != "all else equal"))
 
     @on.request
     async def compare(self, action: say.CompareOptions, message: Message) -> say.Preferred:

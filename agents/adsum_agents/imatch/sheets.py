@@ -32,12 +32,20 @@ def texts(table: Table) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for name, text in zip(ids(table), table.text(TEXT), strict=True):
         found.setdefault(name, []).extend([text] if text else [])
+    if not any(found.values()):
+        raise TableError(f"{table.name} has nothing in its column {table.find(TEXT)!r}")
     return found
 
 
-def read_texts(source: Source) -> dict[str, list[str]]:
+def read(source: Source, role: str, *required: Column) -> Table:
+    """A table. Errors call it by its role if it has no file name."""
+    name = f"the table of {role}" if isinstance(source, bytes) else None
+    return read_table(source, required, name=name)
+
+
+def read_texts(source: Source, role: str = "people") -> dict[str, list[str]]:
     """The texts of a table with `id` and `text`."""
-    return texts(read_table(source, [ID, TEXT]))
+    return texts(read(source, role, ID, TEXT))
 
 
 def read_market(
@@ -56,15 +64,18 @@ def read_market(
     check_size(list(person), list(item))
     wishes: Floats
     if scores is not None:
-        table = read_table(scores, ["person", "item", "score"])
+        table = read(scores, "scores", "person", "item", "score")
         wishes = _scores(table, person, item)
     elif choices := _choices(people, item):
         wishes = points(ranks(choices, item), item)
     elif TEXT in people:
+        if blank := [name for name, own in texts(items).items() if not own]:
+            place = items.where(ids(items).index(blank[0]))
+            raise TableError(f"{place}: {blank[0]!r} has no text to match people with")
         wishes = by_text()
     else:
         raise TableError(f"{people.name} needs a column 'text' or 'choices', or give --scores")
-    banned = None if conflicts is None else read_table(conflicts, ["person", "item"])
+    banned = None if conflicts is None else read(conflicts, "conflicts", "person", "item")
     return Market(
         list(person),
         list(item),

@@ -9,6 +9,7 @@ import numpy as np
 
 from adsum_agents.imatch.interests.algebra import Floats, inverse
 from adsum_agents.imatch.interests.matcher import Match, Matcher, Texts
+from adsum_agents.imatch.interests.reasons import RELATED
 from adsum_agents.imatch.methods import Similarity
 
 MOST_PEOPLE = 10_000
@@ -103,4 +104,5 @@ def _even(likeness: Floats, size: int) -> list[list[int]]:
 def _common(matcher: Matcher, members: list[str]) -> tuple[str, ...]:
     """The reasons given most often for the links along a chain of the members."""
     links = matcher.explain(list(pairwise(members[:200])))
-    return tuple(reason for reason, _ in Counter(chain(*links)).most_common(4))
+    tally = Counter(reason.removeprefix(RELATED) for reason in chain(*links))
+    return tuple(reason for reason, _ in tally.most_common(4))

@@ -11,6 +11,7 @@ from adsum_agents.imatch.interests.models import Corpus, Expansion, Weights
 from adsum_agents.imatch.interests.words import phrase, stem
 from adsum_agents.imatch.methods import Similarity
 
+RELATED = "related to "
 MOST_TOPICS = 2
 MOST_REASONS = 4
 PAIRS_AT_ONCE = 2000
@@ -40,7 +41,7 @@ def reasons(
         if expansion and bare:
             borrowed = _shared_through(expansion, pairs[0][bare], pairs[1][bare])
             for index, related in zip(bare, strongest(borrowed, spellings, 2), strict=True):
-                found[index] = [f"related to {word}" for word in related]
+                found[index] = [RELATED + word for word in related]
         yield from (tuple(because[:MOST_REASONS]) for because in found)
 
 
