@@ -423,6 +423,12 @@ class Shortlist(Action[tuple[Candidate, ...]]):
     without: tuple[str, ...] = ()
 
 
+class SearchAgain(Action[None]):
+    """Somebody new offers a role that the receiver has looked for."""
+
+    role: Role
+
+
 class Appraise(Action[Candidate]):
     """How a seeker fits the asker, who was on their last shortlist."""
 

@@ -94,6 +94,13 @@ async def test_private_preferences_choose_among_the_bids(campus):
     assert {match.partner.name for match in overview.matches} == {"t1", "t3", "t5"}
 
 
+async def test_a_seeker_hears_at_once_of_somebody_who_joins_later(campus):
+    ada = await User.join(campus, "ada", interests="deep learning", seeks=["tutor"])
+    await asyncio.sleep(600)
+    await tutor(campus, "ben")
+    assert [match.partner.name for match in (await ada.show()).matches] == ["ben"]
+
+
 async def test_two_seekers_of_a_study_partner_make_one_match(campus):
     profile = {"interests": "calculus", "seeks": ["study-partner"]}
     users = await asyncio.gather(*(User.join(campus, name, **profile) for name in ("a", "b")))
@@ -137,6 +144,7 @@ async def test_a_participant_reaches_nobody_elses_data(campus, pair):
         say.Arrive(place=HERE),
         say.Verdict(match=match, accepted=True),
         say.Forget(),
+        say.SearchAgain(role="tutor"),
     ):
         assert (await refusal(ben.client.ask(ada.agent, action))).code == "unauthorised"
     lookalike = await campus.attach("imatch-eve", operator=False)
@@ -157,6 +165,16 @@ async def test_a_participant_reaches_nobody_elses_data(campus, pair):
         call = say.Meet(role="tutor", card=say.Card(name="x"))
         async with client.call_for_proposals([ben.agent], call) as bids:
             assert bids.errors[ben.agent].reason.code == "unauthorised"
+
+
+async def test_a_participant_who_lists_the_service_is_told_nothing(campus):
+    pretender = await campus.attach("zed", operator=False)
+    await pretender.df.register("imatch")
+    await tutor(campus, "ben")
+    ada = await User.join(campus, "ada", interests="deep learning", seeks=["tutor"])
+    assert (await ada.match()).partner.name == "ben"
+    with pytest.raises(TimeoutError):
+        await pretender.receive(60)
 
 
 async def test_only_a_real_introduction_is_rated_and_only_once(campus, pair):
@@ -255,7 +273,7 @@ def test_the_planner_puts_the_more_valuable_match_first():
     match |= {"interest": 0, "because": (), "reputation": 0}
     matches = {"a": match | {"utility": 0.2}, "b": match | {"utility": 0.7}, "c": match}
     profile = say.Profile(name="ada", interests="AI", seeks=("tutor",))
-    dossier = Dossier(owner="ada", matchmaker="imatch", profile=profile, matches=matches)
+    dossier = Dossier(owner="ada", profile=profile, matches=matches)
     order = [option.about[0] for option in sorted(options(dossier, None), reverse=True)]
     assert order == ["b", "a", "c", "tutor"]
 

@@ -20,10 +20,8 @@ async def test_two_federated_campuses_introduce_rate_and_forget():
         for campus in north, south:
             await campus.spawn(IMatch, "imatch")
         offering = {"interests": "neural networks", "offers": ["internship"], "name": "Zoë (lab)"}
-        lab = await User.join(north, "lab", features=["funded"], **offering)
-        while not await north.ask("imatch", say.FindExperts(topic="AI")):
-            pass
         ada = await User.join(south, "ada", interests="deep learning", seeks=["internship"])
+        lab = await User.join(north, "lab", features=["funded"], **offering)
 
         mine, theirs = await introduce(ada, lab)
         assert mine.partner == say.Card(name="Zoë (lab)", features=["funded"])

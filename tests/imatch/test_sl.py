@@ -41,6 +41,7 @@ SCRIPT = [
     ("imatch", "forget", BETWEEN_AGENTS),
     ("imatch-ada", "verdict :match m1 :accepted true", BETWEEN_AGENTS),
     ("imatch-ada", "meet :role tutor :card (card :name x)", BETWEEN_AGENTS),
+    ("imatch-ada", "search-again :role tutor", BETWEEN_AGENTS),
     ("imatch-ada", "export-data", "deep learning"),
     ("imatch-ada", "erase-data", "(erased"),
 ]

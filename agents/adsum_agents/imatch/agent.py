@@ -1,14 +1,16 @@
 """The matchmaker of a campus."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import MutableMapping
 from datetime import timedelta
 from functools import cache, cached_property
 from typing import Any
 
-from adsum import AID, Agent, Message, Refuse, State, every, on
+from adsum import AID, Agent, Message, Refuse, SpawnError, State, every, on
 from adsum_agents.imatch.board import Board
 from adsum_agents.imatch.campus import (
+    MATCHMAKER,
     PREFIX,
     SERVICE,
     colleague,
@@ -38,7 +40,7 @@ class Anchors(State):
 class IMatch(Agent[Anchors]):
     """Gives each user a personal agent, shortlists partners, and keeps adverts and reputations."""
 
-    wire_name = "imatch"
+    wire_name = MATCHMAKER
     services = (SERVICE,)
     spawns = (PersonalAgent,)
 
@@ -48,6 +50,8 @@ class IMatch(Agent[Anchors]):
         self._asks: list[say.Shortlist] = []
         self._answers: list[Any] = []
         self._shortlisted: dict[str, tuple[say.Candidate, ...]] = {}
+        self._seekers: dict[say.Role, set[AID]] = defaultdict(set)
+        self._fresh: set[say.Role] = set()
         self._searching = asyncio.Lock()
 
     @property
@@ -115,10 +119,13 @@ class IMatch(Agent[Anchors]):
             self._operator_only()
         if ":" in owner:
             raise Refuse("say whose agent it is to be, as in owner=ada", code="no-owner")
+        if self.name != MATCHMAKER:
+            raise Refuse(f"the matchmaker must be named {MATCHMAKER}", code="misnamed")
         agent = AID(self._agent_of(owner))
-        if not await exists(self, agent):
-            dossier = Dossier(owner=owner, matchmaker=self.name, profile=say.Profile(name=owner))
-            await self.spawn(PersonalAgent, agent.local, state=dossier)
+        if agent not in self._members or not await exists(self, agent):
+            dossier = Dossier(owner=owner, profile=say.Profile(name=owner))
+            with refusing(SpawnError):
+                await self.spawn(PersonalAgent, agent.local, state=dossier)
         self._members.setdefault(agent, say.Listing())
         return say.Joined(agent=agent.local)
 
@@ -127,11 +134,22 @@ class IMatch(Agent[Anchors]):
         self._operator_only()
         agent = self._member(sender(message))
         self._members[agent] = self._listings[agent] = action.listing
+        if action.listing.offers and not self._fresh:
+            self.background(self._announce())
+        self._fresh.update(action.listing.offers)
+
+    async def _announce(self) -> None:
+        """Tell seekers of new offers. The larger the campus, the more are gathered first."""
+        await asyncio.sleep(0.5 + len(self._listings) / 50)
+        roles, self._fresh = self._fresh, set()
+        for role in sorted(roles):
+            await self.ask_many(sorted(self._seekers.pop(role, ())), say.SearchAgain(role=role))
 
     @on.request(concurrent=500)
     async def shortlist(self, action: say.Shortlist, message: Message) -> tuple[say.Candidate, ...]:
         # Asks that arrive during one search are answered together by the next.
         seeker = await colleague(self, message)
+        self._seekers[action.role].add(seeker)
         asks, answers, number = self._asks, self._answers, len(self._asks)
         asks.append(action.model_copy(update={"without": (seeker, *action.without)}))
         async with self._searching:
@@ -184,6 +202,8 @@ class IMatch(Agent[Anchors]):
         agent = await colleague(self, message)
         for members in (self._members, self._listings, self._shortlisted):
             members.pop(agent, None)
+        for seekers in self._seekers.values():
+            seekers.discard(agent)
         self._take_down(self._board.select(lambda advert: advert.owner == agent))
         for key, rating in list(self._ratings.items()):
             if agent in (rating.rater, rating.rated):

@@ -7,7 +7,7 @@ from typing import Any
 
 from adsum import AID, Agent, AskError, Failed, Message, Refuse
 
-SERVICE = "imatch"
+SERVICE = MATCHMAKER = "imatch"
 PREFIX = "imatch-"
 """What the name of a personal agent begins with."""
 FEDERATION_DEPTH = 3
@@ -19,8 +19,12 @@ def sender(message: Message) -> AID:
 
 
 async def matchmakers(agent: Agent[Any]) -> dict[str, AID]:
-    """The matchmaker of this campus and of each federated one, by platform."""
-    return {one.platform: one for one in await agent.df.find(SERVICE, depth=FEDERATION_DEPTH)}
+    """The matchmaker of this campus and of each federated one, by platform.
+
+    Any participant can list a service, so only the name that a campus gives its own one counts.
+    """
+    found = await agent.df.find(SERVICE, depth=FEDERATION_DEPTH)
+    return {one.platform: one for one in found if one.local == MATCHMAKER}
 
 
 async def colleague(agent: Agent[Any], message: Message) -> AID:
@@ -65,9 +69,9 @@ def wipe_traces(agent: Agent[Any], leaver: AID) -> None:
 
 
 @contextmanager
-def refusing() -> Iterator[None]:
+def refusing(kind: type[Exception] = ValueError) -> Iterator[None]:
     """Answer bad input with `refuse` and its cause."""
     try:
         yield
-    except ValueError as error:
+    except kind as error:
         raise Refuse(str(error), code="bad-input") from None

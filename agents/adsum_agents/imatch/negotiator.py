@@ -7,14 +7,22 @@ from datetime import datetime, timedelta
 
 from adsum import Agent, AskError, Failed, Message, Refuse, Refused, on
 from adsum_agents.imatch import mail, planner
-from adsum_agents.imatch.campus import colleague, exists, is_gone, matchmakers, sender, wipe_traces
+from adsum_agents.imatch.campus import (
+    MATCHMAKER,
+    colleague,
+    exists,
+    is_gone,
+    matchmakers,
+    sender,
+    wipe_traces,
+)
 from adsum_agents.imatch.planner import Dossier, Match, match_id
 from adsum_agents.imatch.preferences import Preferences
 from adsum_ontologies import imatch as say
 
 log = logging.getLogger("adsum.imatch")
 
-PATIENCE = 10
+PATIENCE = 20
 """The seconds that another agent has to answer."""
 RETRY, LONGEST_RETRY = timedelta(minutes=1), timedelta(minutes=10)
 LEAVING = 1.25
@@ -30,6 +38,7 @@ class Negotiator(Agent[Dossier]):
     async def wake(self) -> None:
         rules = self.state.rules
         self.taste = await self.compute(Preferences, rules) if rules else Preferences()
+        self.state.searched = {}
         self.planning = self.background(self._plan())
 
     async def _plan(self) -> None:
@@ -55,12 +64,15 @@ class Negotiator(Agent[Dossier]):
 
     async def _publish(self) -> None:
         listing = self.state.listing
-        await self.ask(self.state.matchmaker, say.Publish(listing=listing))
+        await self.ask(MATCHMAKER, say.Publish(listing=listing))
         async with self.turn():
             self.state.published = listing
 
     async def _search(self, role: say.Role) -> None:
         """Call for proposals from each campus's shortlist, and take the best by private utility."""
+        async with self.turn():  # if it goes wrong, the next search comes early
+            unfinished = self.now() - planner.SEARCH_EVERY + LONGEST_RETRY / 2
+            self.state.searched[role] = unfinished
         profile, card = self.state.profile, self.state.card
         known = tuple(m.partner.name for m in self.state.matches.values() if m.role == role)
         wanted = say.Shortlist(role=role, interests=profile.interests, without=known)
@@ -89,17 +101,18 @@ class Negotiator(Agent[Dossier]):
                 except (Refused, Failed):
                     async with self.turn():
                         self.state.drop(id)
+        errors = (*lists.errors.values(), *bids.errors.values())
         async with self.turn():
-            if self.state.profile == profile:
-                early = planner.SEARCH_EVERY - 5 * RETRY if lists.errors else timedelta()
-                self.state.searched[role] = self.now() - early
+            undisturbed = self.state.searched.get(role) == unfinished
+            if undisturbed and all(isinstance(error, Refused) for error in errors):
+                self.state.searched[role] = self.now()
 
     async def _tell(self, id: str) -> None:
         """Pass on the owner's decision, and their contact details if both have accepted."""
         match = self.state.matches[id]
         telling, contact, lost = match.to_tell, None, False
         if telling == "contact":
-            await self.ask(self.state.matchmaker, say.Introduced(match=id, partner=match.partner))
+            await self.ask(MATCHMAKER, say.Introduced(match=id, partner=match.partner))
             contact = self.state.profile.contact
         try:
             verdict = say.Verdict(match=id, accepted=bool(match.mine), contact=contact)
@@ -117,7 +130,7 @@ class Negotiator(Agent[Dossier]):
         place, watches = self.state.place, dict(self.state.watches)
         for query, watch in watches.items():
             ask = say.Locate(query=query, place=place, within=watch.within * LEAVING, all=True)
-            found = await self.ask(self.state.matchmaker, ask)
+            found = await self.ask(MATCHMAKER, ask)
             async with self.turn():
                 if query not in self.state.watches:
                     continue
@@ -174,7 +187,13 @@ class Negotiator(Agent[Dossier]):
             self.state.note(self.now(), f"A new match for {match.role}: {match.card.name}.", id)
         return id
 
-    # What other personal agents say
+    # What matchmakers and other personal agents say
+
+    @on.request
+    async def search_again(self, action: say.SearchAgain, message: Message) -> None:
+        if sender(message) not in (await matchmakers(self)).values():
+            raise Refuse("this is only for matchmakers", code="unauthorised")
+        self.state.searched.pop(action.role, None)
 
     @on.cfp
     async def consider(self, call: say.Meet, message: Message) -> say.Card:
@@ -186,7 +205,7 @@ class Negotiator(Agent[Dossier]):
     async def meet(self, call: say.Meet, message: Message) -> None:
         self._check(call)
         caller = sender(message)
-        fit = await self.ask(self.state.matchmaker, say.Appraise(seeker=caller))
+        fit = await self.ask(MATCHMAKER, say.Appraise(seeker=caller))
         self._suggest(self._match(call.role, False, call.card, fit))
 
     def _check(self, call: say.Meet) -> None:

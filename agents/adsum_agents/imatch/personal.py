@@ -2,7 +2,7 @@
 
 from adsum import Message, Refuse, Refused, on
 from adsum_agents.imatch import mail
-from adsum_agents.imatch.campus import is_gone, matchmakers, refusing, sender
+from adsum_agents.imatch.campus import MATCHMAKER, is_gone, matchmakers, refusing, sender
 from adsum_agents.imatch.names import Name
 from adsum_agents.imatch.negotiator import PATIENCE, Negotiator
 from adsum_agents.imatch.planner import Match
@@ -192,9 +192,7 @@ class PersonalAgent(Negotiator):
         await self.agree()
         holders = {*self.state.acquainted, *(await matchmakers(self)).values()}
         self.planning.cancel()
-        replies = await self.ask_many(
-            [self.state.matchmaker, *holders], say.Forget(), timeout=PATIENCE
-        )
+        replies = await self.ask_many([MATCHMAKER, *holders], say.Forget(), timeout=PATIENCE)
         self.scrub()
         await self.quit()
         errors = replies.errors.items()

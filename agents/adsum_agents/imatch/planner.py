@@ -73,7 +73,6 @@ class Dossier(State):
     """All that a personal agent remembers."""
 
     owner: str
-    matchmaker: str
     profile: say.Profile
     rules: Annotated[tuple[str, ...], Private] = ()
     skipped: Annotated[tuple[str, ...], Private] = ()
