@@ -6,13 +6,12 @@ from typing import Any, ClassVar, TypeVar, cast
 from pydantic import BaseModel, ConfigDict
 
 from adsum.acl import AID
+from adsum.initiator import Initiator
 from adsum.kernel.agent import BaseAgent, S
 from adsum.kernel.errors import Refuse, Refused
 from adsum.kernel.router import AMS
-from adsum.protocols import Protocols
 from adsum.protocols.follow import Following
 from adsum.services.adverts import Offered
-from adsum.services.handles import UsesServices
 
 A = TypeVar("A", bound=BaseAgent[Any])
 
@@ -23,7 +22,7 @@ class State(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid")
 
 
-class Agent(Following[S], Protocols, UsesServices):
+class Agent(Following[S], Initiator):
     """An agent. `Agent[Model]` has `self.state`, which survives errors, restarts and moves."""
 
     services: Sequence[Offered] = ()

@@ -4,15 +4,14 @@ from collections.abc import AsyncIterator, Callable
 from typing import Any, Self
 
 from adsum.acl import Message
+from adsum.initiator import Initiator
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.client import Inbox
 from adsum.kernel.node import Node
 from adsum.kernel.speaker import Speaker, To
-from adsum.protocols import Protocols
-from adsum.services.handles import UsesServices
 
 
-class Correspondent(Protocols, UsesServices):
+class Correspondent(Initiator):
     """Sends and asks like an agent, and reads its mail instead of having handlers."""
 
     _port: Inbox

@@ -152,6 +152,10 @@ class Trial:
                     await self.move()
             self.asking = False
             await streaming
+        except TimeoutError:
+            print(self.client.node.network.membership.names.records, self.unknown)
+            print(await self.client.ams.agents())
+            raise
         finally:
             streaming.cancel()
         await self.check()
@@ -183,7 +187,7 @@ async def trial(folder, count, seed):
             arguments = (ledgers.__file__, "--no-bundled", "--node", name, *options)
             nodes[name] = Running(folder / name, *arguments, env={"ADSUM_LEASE": LEASE, **env})
             await asyncio.to_thread(nodes[name].start)
-            stack.callback(lambda: (nodes[name].kill(), print(name, nodes[name].output[-3000:])))
+            stack.callback(lambda: (nodes[name].kill(), print(name, nodes[name].output[:4000])))
 
         await start("a", "--nats", servers.url, "--port", port)
         await start("b", "--nats", servers.url)

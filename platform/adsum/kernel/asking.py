@@ -22,6 +22,9 @@ log = logging.getLogger("adsum")
 
 TIMEOUT = 30.0
 
+STREAMS = ("subscribe", "request-whenever", "proxy")
+"""The acts that get any number of answers."""
+
 OnProgress = Callable[[Progress], None]
 
 
@@ -109,7 +112,7 @@ class Abandoned(Pending):
     __slots__ = ()
 
     def deliver(self, reply: Mail) -> None:
-        if reply.act != "agree" and (self.mail.act != "subscribe" or reply.act in ERRORS):
+        if reply.act != "agree" and (self.mail.act not in STREAMS or reply.act in ERRORS):
             self.close()
 
     def expire(self) -> None:
@@ -140,8 +143,8 @@ class Ask(Pending):
                 log.exception("%s: on_progress raised", self.mail.sender)
 
 
-def read(reply: Mail, expected: Any, near: type | None = None) -> Any:
-    """The value that an answer carries."""
+def read(reply: Mail, expected: Any, near: type | None = None, asked: Any = None) -> Any:
+    """The value that an answer carries. `asked` is the content of the question."""
     content = reply.content
     try:
         if type(content) is Packed:
@@ -151,7 +154,9 @@ def read(reply: Mail, expected: Any, near: type | None = None) -> Any:
         if isinstance(content.data, bytes):
             return content.data
         language = reply.header.language if reply.header else None
-        return read_reply(reply.act, content.data, language, expected)
+        question = asked.data if type(asked) is Raw else asked
+        question = question if isinstance(question, str) else None
+        return read_reply(reply.act, content.data, language, expected, question=question)
     except ContentError as error:
         text = f"its answer could not be read: {error.reason}"
         raise Failed(reply.sender, Reason(code="unreadable-reply", text=text)) from None
@@ -187,6 +192,12 @@ class Deadlines:
         self.close()
         self.next = deadline
         self._timer = self._loop.call_at(deadline, self._fire)
+
+    def move(self, pending: Pending, deadline: float) -> None:
+        pending.deadline = deadline
+        heapq.heappush(self._heap, (deadline, pending.mail.id))
+        if deadline < self.next:
+            self.arm(deadline)
 
     def _fire(self) -> None:
         heap, due = self._heap, self._loop.time() + self._EARLY

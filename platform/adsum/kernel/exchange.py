@@ -30,6 +30,11 @@ class Answer:
         return self._mail.act
 
     @property
+    def arrival(self) -> int:
+        """Orders the answers of all exchanges by when they came."""
+        return self._mail.serial
+
+    @property
     def empty(self) -> bool:
         """Whether it says no more than "done"."""
         header = self._mail.header
@@ -43,7 +48,7 @@ class Answer:
         """Its content, read as `expected`. An answer that says no raises its `AskError`."""
         if self.act in ERRORS:
             raise error_in(self._mail, self._exchange.mail.to)
-        return read(self._mail, expected, self._exchange.near)
+        return read(self._mail, expected, self._exchange.near, self._exchange.mail.content)
 
 
 class Exchange(Pending):
@@ -80,9 +85,10 @@ class Exchange(Pending):
             self._writer.wake()
         return Answer(self._answers.popleft(), self)
 
-    def renew(self) -> None:
-        """Start the timeout afresh."""
-        self.deadline = self.router.time() + self.timeout
+    def renew(self, seconds: float) -> None:
+        """Set the deadline afresh."""
+        self.timeout = seconds
+        self.router.deadlines.move(self, self.router.time() + seconds)
 
     def keep_open(self) -> None:
         """Wait without a deadline from now on."""
@@ -115,6 +121,7 @@ class Exchange(Pending):
             self._failure = Failed(self.mail.to, Reason(code="gap", text=text))
             self.cancel_exchange()
             return
+        reply.serial = self.router.next_id()
         self._answers.append(reply)
         if reply.act in ERRORS:
             self.finish()
@@ -122,8 +129,12 @@ class Exchange(Pending):
             self._reader.wake()
 
     def fail(self, error: AskError) -> None:
+        """Give up, and withdraw the question. A call for proposals stays open to be rejected."""
         self._failure = error
-        self.finish()
+        if self.mail.act == "cfp":
+            self.finish()
+        else:
+            self.cancel_exchange()
 
     def _end(self) -> None:
         self.done = True

@@ -33,7 +33,7 @@ class Loan(Waiter):
 
 
 class Job(Scope):
-    __slots__ = ("cell", "hold", "seen", "streams", "task", "withdrawn")
+    __slots__ = ("agreed", "cell", "hold", "seen", "streams", "task", "withdrawn")
 
     def __init__(self, cell: "Cell", label: str, mail: Mail | None = None) -> None:
         super().__init__(cell.name)
@@ -42,7 +42,7 @@ class Job(Scope):
         self.mail = mail
         self.cause = mail.id if mail else 0
         self.task: asyncio.Task[Any] | None = None
-        self.streams = self.withdrawn = False
+        self.streams = self.withdrawn = self.agreed = False
         self.seen = changes(cell)
         self.hold = Waiter(cell.router.scheduler, self)
         """What the cell waits for while this job has its turn."""
@@ -111,6 +111,12 @@ class Job(Scope):
         finally:
             self.end_turn(keep=keep)
 
+    def agree(self) -> None:
+        """Agree to a stream once, when its handler has had the chance to refuse."""
+        if not self.agreed and self.mail is not None:
+            self.agreed, router = True, self.cell.router
+            router.post(router.answer(self.mail, "agree", None, self.name))
+
     @types.coroutine
     def in_turns(self, coroutine: Coroutine[Any, Any, None]) -> Generator[Any, None, None]:
         """Await `coroutine`, making a turn of each stretch between two of its awaits."""
@@ -134,6 +140,7 @@ class Job(Scope):
                 error = None
                 if cell.holder is self:
                     self.end_turn(keep=keep)
+            self.agree()
             if cell.keeper is not None and self.mail is not None:
                 cell.keeper.survived(self.mail)
             if future is not None:
@@ -241,7 +248,6 @@ class Jobs:
         """Send each value that a generator yields, and then an empty `inform` for the end."""
         cell, router = self.cell, self.cell.router
         emit = router.post if cell.keeper is None else cell.keeper.send
-        router.post(router.answer(mail, "agree", None, cell.name))
         async with aclosing(updates):
             async for update in updates:
                 if update is None:
@@ -249,6 +255,7 @@ class Jobs:
                 reader = router.find(mail.sender)
                 if reader is None:
                     return
+                job.agree()
                 emit(router.answer(mail, "inform", update, cell.name))
                 if isinstance(exchange := router.pending.get(mail.id), Exchange):
                     await exchange.room()
@@ -257,6 +264,8 @@ class Jobs:
                     reader.when_room(room.wake)
                     await room
                 await asyncio.sleep(0)
+        if job.answered is mail:
+            return
         last = router.answer(mail, "inform", None, cell.name)
         if last.header is not None:
             last.header = last.header.replace(user_defined={"last": "true"})

@@ -16,6 +16,7 @@ MAX_ATTACHMENT = 1 << 30
 PROTOCOLS = {
     "request": "fipa-request",
     "request-when": "fipa-request-when",
+    "request-whenever": "fipa-request-whenever",
     "query-if": "fipa-query",
     "query-ref": "fipa-query",
     "subscribe": "fipa-subscribe",

@@ -29,6 +29,7 @@ AMS = "ams"
 NOTICES = ("failure", "not-understood")
 """The acts that are never answered automatically."""
 
+_STREAMING = ("fipa-subscribe", "fipa-request-whenever", "fipa-brokering")
 _SLICE = 0.002
 _STREAMS = 10_000
 _SUGGESTIONS = 2000
@@ -213,7 +214,7 @@ class Router:
         if mail.act in NOTICES and self.dead_letters.has(mail.cause):
             return  # it only reports a dead letter
         self.discard(mail, reason)
-        if mail.re is not None and mail.header and mail.header.protocol == PROTOCOLS["subscribe"]:
+        if mail.re is not None and mail.header and mail.header.protocol in _STREAMING:
             cancel = self.new_mail("cancel", mail.to, mail.sender, None)
             cancel.re = mail.re
             self.post(cancel)

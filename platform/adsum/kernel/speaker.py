@@ -175,7 +175,7 @@ class Speaker:
             raise error_in(reply, name)
         if type(reply.content) not in _ENCODED:
             return reply.content
-        return read(reply, expected or result_type(kind), kind)
+        return read(reply, expected or result_type(kind), kind, content)
 
     async def converse(self, message: Message, *, timeout: float = TIMEOUT) -> Exchange:
         """Send a message to its one receiver, and return the exchange that collects the answers.

@@ -1,6 +1,6 @@
-"""fipa-contract-net, from the initiator's side."""
+"""fipa-contract-net, plain and iterated, and fipa-propose, from the initiator's side."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager
 from datetime import timedelta
 from typing import Any, Generic
@@ -9,8 +9,8 @@ from typing_extensions import TypeVar
 
 from adsum.acl import Message
 from adsum.kernel.asking import TIMEOUT, OnProgress
-from adsum.kernel.errors import AskError, Failed
-from adsum.kernel.exchange import Exchange
+from adsum.kernel.errors import AskError, Failed, Refused
+from adsum.kernel.exchange import Answer, Exchange
 from adsum.kernel.speaker import Speaker, To
 from adsum.protocols.request import distinct_names
 from adsum_ontologies import Concept
@@ -23,14 +23,15 @@ class Bid(Generic[Offer]):
     """One agent's proposal."""
 
     def __init__(
-        self, speaker: Speaker, bidder: str, offer: Offer, job: Concept, proposal: Message
+        self, speaker: Speaker, bidder: str, offer: Offer, job: Concept, proposal: Answer
     ) -> None:
         self.bidder = bidder
         self.offer = offer
         self.open = True
         self._speaker = speaker
         self._job = job
-        self._proposal = proposal
+        self._proposal = proposal.message
+        self.arrival = proposal.arrival
 
     def _verdict(self, act: str, content: Concept | None) -> Message:
         if not self.open:
@@ -48,8 +49,12 @@ class Bid(Generic[Offer]):
         return await ask(act, self.bidder, self._job, None, timeout, on_progress, header)
 
     def reject(self) -> None:
+        self.tell("reject-proposal")
+
+    def tell(self, act: str) -> None:
+        """Give the verdict, and expect no answer."""
         port = self._speaker._port
-        verdict = self._verdict("reject-proposal", self._job)
+        verdict = self._verdict(act, self._job)
         mail = port.router.mail_of(verdict, port.name, self.bidder)
         mail.guest = port.guest
         port.router.post(mail)
@@ -64,6 +69,19 @@ class Bids(list[Bid[Offer]]):
     def __init__(self) -> None:
         super().__init__()
         self.errors: dict[str, AskError] = {}
+        self.call_again: Callable[[list[str], Concept], Awaitable[None]] | None = None
+
+    async def revise(self, job: Concept, among: Iterable[Bid[Offer]] | None = None) -> None:
+        """In an iterated contract net, call again. The bids left out are rejected."""
+        if self.call_again is None:
+            raise RuntimeError("only a call that was made with iterated=True can be revised")
+        kept = list(self if among is None else among)
+        for bid in kept:
+            bid.open = False
+        self.reject_open()
+        self.clear()
+        self.errors.clear()
+        await self.call_again([bid.bidder for bid in kept], job)
 
     def reject_open(self) -> None:
         for bid in self:
@@ -93,12 +111,20 @@ async def collect_bids(
                 if answer.act != "propose":
                     text = f"answered the call with {answer.act}"
                     raise Failed(name, Reason(code="unexpected-act", text=text))
-                bids.append(Bid(speaker, name, value, call.content, answer.message))
+                bids.append(Bid(speaker, name, value, call.content, answer))
             except AskError as error:
                 bids.errors[name] = error
 
 
 class ContractNet(Speaker):
+    async def propose(self, to: To, offer: Concept, *, timeout: float = TIMEOUT) -> bool:
+        """Offer to do something. True if the other agent accepts, and false if it rejects."""
+        try:
+            await self._ask("propose", to, offer, Any, timeout)
+        except Refused:
+            return False
+        return True
+
     @asynccontextmanager
     async def call_for_proposals(
         self,
@@ -107,18 +133,23 @@ class ContractNet(Speaker):
         *,
         within: float = TIMEOUT,
         offer: type[Offer] | None = None,
+        iterated: bool = False,
     ) -> AsyncIterator[Bids[Offer]]:
         """Collect proposals for a job until all have answered or `within` seconds have passed.
 
         Leaving the block rejects the bids that were not accepted; so is any that comes late.
         """
         conversation = f"cfp-{self._port.router.next_id():x}"
-        call = Message(
-            "cfp", content=job, protocol="fipa-contract-net", conversation_id=conversation
-        )
+        protocol = "fipa-iterated-contract-net" if iterated else "fipa-contract-net"
         bids = Bids[Offer]()
+
+        async def call(names: list[str], job: Concept) -> None:
+            cfp = Message("cfp", content=job, protocol=protocol, conversation_id=conversation)
+            await collect_bids(self, names, cfp, within, offer or Any, bids)
+
+        bids.call_again = call if iterated else None
         try:
-            await collect_bids(self, distinct_names(self, agents), call, within, offer or Any, bids)
+            await call(distinct_names(self, agents), job)
             yield bids
         finally:
             bids.reject_open()

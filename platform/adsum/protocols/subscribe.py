@@ -54,6 +54,11 @@ class Subscription(Generic[R]):
     async def __aexit__(self, *exception: object) -> None:
         self.cancel()
 
+    def expire_in(self, seconds: float) -> None:
+        """Give an open stream a deadline, at which reading raises `NoReply`."""
+        if self._exchange is not None:
+            self._exchange.renew(seconds)
+
     def cancel(self) -> None:
         self._over = True
         if self._exchange is not None:

@@ -19,7 +19,7 @@ Wanted = str | m.ServiceDescription | m.DFAgentDescription | None
 """A service's type, a template of a service or of a whole entry, or `None` for all."""
 
 
-def _template(wanted: Wanted) -> m.DFAgentDescription:
+def template_of(wanted: Wanted) -> m.DFAgentDescription:
     if isinstance(wanted, str):
         wanted = m.ServiceDescription(type=wanted)
     if isinstance(wanted, m.ServiceDescription):
@@ -46,7 +46,9 @@ class DFHandle(Handle):
     ) -> tuple[m.DFAgentDescription, ...]:
         """The entries that match. `depth` reaches into federated DFs."""
         constraints = m.SearchConstraints(max_results=limit, max_depth=depth)
-        return tuple(await self._ask(m.Search(template=_template(wanted), constraints=constraints)))
+        return tuple(
+            await self._ask(m.Search(template=template_of(wanted), constraints=constraints))
+        )
 
     async def find(
         self, wanted: Wanted = None, *, limit: int = -1, depth: int | None = None
@@ -56,7 +58,7 @@ class DFHandle(Handle):
 
     def watch(self, wanted: Wanted = None) -> Subscription[tuple[m.DFAgentDescription, ...]]:
         """The matches now, and then each change. An entry with only a name has left them."""
-        query: Action[Any] = m.Search(template=_template(wanted))
+        query: Action[Any] = m.Search(template=template_of(wanted))
         return Subscribing.subscribe(self._speaker, self._service, query)
 
     def _entry(

@@ -90,7 +90,7 @@ class Asks:
                     elif subscribing:
                         exchange.keep_open()
                     else:
-                        exchange.renew()
+                        exchange.renew(exchange.timeout)
                     content = _json(answer)
                     await flushed(self._platform)
                     if not (last and subscribing):

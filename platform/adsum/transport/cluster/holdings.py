@@ -147,8 +147,8 @@ class Holdings:
         self.cluster.show(name)
 
     def _may_overwrite(self, name: str, held: Holding, wanted: Holding) -> bool:
-        if "@" in name:
-            return True
+        if "@" in name or (wanted.leaf and held.node == wanted.node):
+            return True  # a node's roster knows best how a move to or from its leaf has ended
         return self.orphaned(held) and not held.durable and held.leaf in (None, wanted.leaf)
 
     async def claim(self, name: str) -> None:
@@ -226,11 +226,14 @@ class Holdings:
         if "agent" not in image:
             self.ended.add(name)
             return
-        unsettled = IN_TRANSIT in image.get("notes", {})
+        # A move to a leaf begins only once the name is pinned.
+        unsettled = IN_TRANSIT in image.get("notes", {}) and self.names.records[name].pinned
         cell = node.restore(name, image, stored=True, routed=not unsettled)
         if unsettled:
             self.cluster.settle_soon(cell)
-        elif node.awaken(cell):
+            return
+        cell.note(IN_TRANSIT, None)
+        if node.awaken(cell):
             node.resend()
             node.supervisor.invoke(cell)
 
