@@ -102,6 +102,8 @@ def shown(router: Router, mail: Mail) -> Any:
     hidden = f"[{mail.content_name or 'content'}: {len(data):,} bytes]"
     if len(data) > _READABLE or (isinstance(content, Raw) and isinstance(data, bytes)):
         return hidden
+    if mail.content_name and not namesakes(mail.content_name):
+        return hidden  # only a node that has its class knows which fields are private
     text = data.decode() if isinstance(data, bytes) else data
     try:
         value = unpack(content) if isinstance(content, Packed) else _read(mail, text)

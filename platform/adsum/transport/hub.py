@@ -213,6 +213,7 @@ class Hub(Star):
             hub=self.node.name,
             conflicts=conflicts,
             departed=tuple(n for n, h in roster.homes.items() if h.born == name != h.node),
+            operator=roster.leaves[name].operator,
         )
 
     def _drop_unreported(self, leaf: str, visit: int) -> None:

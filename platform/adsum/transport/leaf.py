@@ -19,6 +19,8 @@ from adsum.kernel.journal import Tables
 from adsum.kernel.marks import on
 from adsum.kernel.node import Node
 from adsum.services.directory import Directory
+from adsum.services.recent import Recorder
+from adsum.services.sniffer import Sniffable
 from adsum.services.steward import Steward
 from adsum.transport import websocket
 from adsum.transport.courier import node_in
@@ -39,9 +41,12 @@ class JoinError(OSError):
     """The hub has refused this leaf."""
 
 
-class LeafSteward(Steward):
+class LeafSteward(Steward, Sniffable):
     def __init__(self, network: "Leaf") -> None:
         self.leaf = network
+
+    def belongs_to_operator(self) -> bool:
+        return self.leaf.operator
 
     @on.request(concurrent=1024)
     async def receive(self, action: Transfer) -> None:
@@ -53,6 +58,8 @@ class Leaf(Star):
     """Every name that is not here is sent to the hub, which is told of each that is."""
 
     role = "leaf"
+    operator = False
+    """Whether the hub has welcomed this leaf under an operator's token."""
 
     def __init__(self, node: Node, directory: Directory, logs: dict[str, Tables]) -> None:
         known = logs.get(_LOG, {})
@@ -105,7 +112,8 @@ class Leaf(Star):
             linking = self.node.start_task(self._stay_linked(session, endpoint, first), "leaf")
             try:
                 await first
-                yield
+                with Recorder(self.node.router) if self.operator else contextlib.nullcontext():
+                    yield
                 await self.courier.drain()
             finally:
                 linking.cancel()
@@ -168,7 +176,7 @@ class Leaf(Star):
         if welcome.refusal:
             raise JoinError(welcome.refusal)
         self._hub, self.node.router.platform = welcome.hub, welcome.platform
-        self._departed = set(welcome.departed)
+        self._departed, self.operator = set(welcome.departed), welcome.operator
         if (journal := self.node.journal) is not None:
             change = journal.reset(_LOG)
             change.scrub = False

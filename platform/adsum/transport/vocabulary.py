@@ -46,6 +46,7 @@ class Welcome(Concept):
     hub: str = ""
     conflicts: tuple[str, ...] = ()
     departed: tuple[str, ...] = ()
+    operator: bool = False
 
 
 class Grant(Concept, name="node-grant"):

@@ -24,6 +24,7 @@ from adsum.kernel.marks import on
 from adsum.kernel.network import unknown_node
 from adsum.kernel.node import Node
 from adsum.services.directory import Directory, Entry
+from adsum.services.sniffer import Sniffable
 from adsum.storage.jet import token
 from adsum.transport import departure
 from adsum.transport.cluster.holdings import Holdings
@@ -43,7 +44,7 @@ _ARRIVAL = 10.0
 _PACE = 500_000
 
 
-class ClusterSteward(HubSteward):
+class ClusterSteward(HubSteward, Sniffable):
     @on.request
     async def fits(self, action: Fits) -> None:
         self._allow()
