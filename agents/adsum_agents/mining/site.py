@@ -104,7 +104,7 @@ class MiningSite(Worker[Holding]):
         return self._partition()
 
     @on.request
-    async def propose(self, action: m.ProposeItemsets) -> m.Counts:
+    async def candidates(self, action: m.ProposeItemsets) -> m.Counts:
         return await self.work(_propose, await self._site(action.version), action)
 
     @on.request

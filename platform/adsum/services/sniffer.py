@@ -104,7 +104,8 @@ class Tap:
     @contextmanager
     def listening(self) -> Iterator[None]:
         traffic = self._node.router.traffic
-        self._queue += deque(filter(self._wanted, traffic.recent), maxlen=self._query.recent)
+        wanted = (mail for mail in traffic.recent if self._wanted(mail))
+        self._queue.extend(deque(wanted, maxlen=self._query.recent))
         with traffic.listen(self._heard):
             yield
 

@@ -64,7 +64,8 @@ class Questions:
         asked = [one for one in self.open if answers(reply, one)]
         question = next((one for one in asked if one.receiver[0].local == sender), None)
         if question is None and asked and (sender, reply.performative) == ("ams", "failure"):
-            question = asked[0]
+            named = (one for one in asked if repr(one.receiver[0].local) in str(reply.content))
+            question = next(named, asked[0])
         if question is not None and reply.performative != "agree":
             last = "last" in reply.user_defined or reply.performative in SAYS_NO
             if last or not streams(question):
