@@ -27,6 +27,10 @@ class Break(Action[None], name="break"):
     pass
 
 
+class Flood(Action[None]):
+    count: int
+
+
 class Address(Concept):
     street: str
     floor: int = 0
@@ -56,7 +60,9 @@ class Total(Action[int]):
     pass
 
 
-WORKSHOP = Ontology("workshop", Digest, Toil, Cancelled, WhoAmI, Break, Address, Order, Pay, Total)
+WORKSHOP = Ontology(
+    "workshop", Flood, Digest, Toil, Cancelled, WhoAmI, Break, Address, Order, Pay, Total
+)
 
 
 class Workshop(Agent):
@@ -95,6 +101,11 @@ class Workshop(Agent):
     @on.request
     async def fail(self, action: Break) -> None:
         raise RuntimeError("the lathe <b>broke</b>")
+
+    @on.request(concurrent=1)
+    async def flood(self, action: Flood) -> None:
+        for _ in range(action.count):
+            await self.inform(self.name, "drip")
 
     @on.inform
     async def hear(self, text: str) -> None:

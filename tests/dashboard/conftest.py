@@ -26,7 +26,8 @@ def running(tmp_path_factory):
     (package / "METADATA").write_text("Name: sample-pages\nVersion: 1.0\n")
     (package / "entry_points.txt").write_text(PAGES)
     env = {"PYTHONPATH": f"{site}:{HERE / 'site'}"}
-    with Running(site / "data", "--no-bundled", HERE / "agents.py", env=env) as platform:
+    files = (HERE / "agents.py", HERE / "porter.py")
+    with Running(site / "data", "--no-bundled", *files, env=env) as platform:
         yield platform
 
 

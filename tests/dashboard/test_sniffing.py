@@ -133,3 +133,12 @@ async def test_a_burst_of_ordinary_mail_is_kept_whole():
                 record(platform, order)
             recorder.sweep()
             assert [mail.content for mail in platform.node.router.traffic.recent] == orders
+
+
+@pytest.mark.parametrize("every", [1, RECENT - 2])
+async def test_the_timer_finds_bulk_in_a_ring_that_has_turned_over(platform, every):
+    with Recorder(platform.node.router):
+        for number in range(2 * RECENT):
+            record(platform, bytes(100_000) if number % every == 0 else number)
+        await asyncio.sleep(10)  # on the virtual clock
+        assert bytes not in {type(mail.content) for mail in platform.node.router.traffic.recent}

@@ -8,6 +8,8 @@ from collections.abc import Collection, Mapping
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
+from itertools import islice
+from time import thread_time
 from typing import Any, Self
 from uuid import UUID
 
@@ -20,8 +22,8 @@ from adsum.kernel.mail import Mail
 from adsum.kernel.router import Router
 from adsum.services.reports import shown
 
-RECENT = 1000
-"""Mails kept."""
+RECENT = 500
+"""Mails kept. Twice as many crowd the processor's cache, and slow all mail by about 4%."""
 
 HEAVIEST = 16_384
 """Bytes in the content of one, and again in its other parameters."""
@@ -30,6 +32,9 @@ OBSERVER = "observer:"
 """Begins the name under which a node's dashboard and sniffers ask. That mail is not shown."""
 
 _PERIOD = 0.25
+_HASTE = 0.01
+_SHARE = 0.02
+_STRIDE = 97
 _VALUE = 64
 _EFFORT = 1 << 20
 _LONGEST_WORD = 200
@@ -108,6 +113,8 @@ class Recorder:
     def __init__(self, router: Router) -> None:
         self._router = router
         self._swept: Mail | None = None
+        self._latest: Mail | None = None
+        self._period = _PERIOD
 
     def __enter__(self) -> Self:
         self._router.traffic.keep(RECENT)
@@ -119,17 +126,36 @@ class Recorder:
         self._router.traffic.keep(0)
 
     def _tick(self) -> None:
-        self._timer = self._router.scheduler.loop.call_later(_PERIOD, self._tick)
-        self.sweep()
+        """Come back sooner while there is bulk, but never use more than a small share of CPU."""
+        start, bulky, recent = thread_time(), False, self._router.traffic.recent
+        try:
+            bulky = not self._clears_itself() and self.sweep()
+        finally:
+            self._latest = recent[-1] if recent else None
+            self._period = _HASTE if bulky else min(2 * self._period, _PERIOD)
+            pause = max(self._period, (thread_time() - start) / _SHARE)
+            self._timer = self._router.scheduler.loop.call_later(pause, self._tick)
 
-    def sweep(self) -> None:
-        """Lighten the new mail, latest first. Past a fixed effort, content goes unweighed."""
-        recent, new, allowance = self._router.traffic.recent, [], _EFFORT
+    def _clears_itself(self) -> bool:
+        """Whether the ring has turned over since the last tick, and a sample of it is light."""
+        recent = self._router.traffic.recent
+        if len(recent) < RECENT or self._latest in recent:
+            return False
+        return all(weight(mail.content) <= HEAVIEST for mail in islice(recent, 0, None, _STRIDE))
+
+    def sweep(self) -> bool:
+        """Lighten the new mail, latest first, and say whether there was bulk.
+
+        Past a fixed effort, content is dropped without being weighed.
+        """
+        recent, new, allowance, bulky = self._router.traffic.recent, [], _EFFORT, False
         while recent and recent[-1] is not self._swept:
             mail = recent.pop()
             if not is_observers(mail):
-                mail, effort = lightened(self._router, mail if allowance > 0 else _summed_up(mail))
+                light, effort = lightened(self._router, mail if allowance > 0 else _summed_up(mail))
                 allowance -= effort
-                new.append(mail)
+                bulky |= light is not mail
+                new.append(light)
         recent.extend(reversed(new))
         self._swept = recent[-1] if recent else None
+        return bulky

@@ -5,7 +5,7 @@ import { pause, whileVisible } from "../ui/timing.js";
 import { gist } from "./common.js";
 
 const KEPT = 2000;
-const RECENT = 1000;
+const RECENT = 500;
 const RATE = 100;
 const RETRY = 2;
 const LOOKUP_MS = 3000;
