@@ -11,6 +11,7 @@ import statistics
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import psutil
@@ -23,7 +24,7 @@ from benchmarks.messaging.measure import BODY, second_process
 from benchmarks.messaging.ours import Echo, Note, Ping
 
 AGENTS, RATE = 10_000, 50_000
-ROUNDS = 9
+PAIRS = 10
 WATCH = 4.0
 
 _MONITOR = """() => {
@@ -48,13 +49,12 @@ async def round_trips(platform: Platform, count: int) -> None:
 
 
 async def cost() -> None:
-    """Alternate runs with and without a server, each long enough for two sweeps."""
-    print(
-        "| Workload | Bare, a second | With a server | Loss (median of pairs) |\n|---|--:|--:|--:|"
-    )
+    """Alternate runs with and without a server, each long enough for the sweeping timer."""
+    print("| Workload | Bare, a second | With a server | Loss (median of pairs) |")
+    print("|---|--:|--:|--:|")
     for name, work, count in (("One-way", one_way, 200_000), ("Ask", round_trips, 70_000)):
         rates: dict[bool, list[float]] = {False: [], True: []}
-        for served in (False, True, True, False) * (ROUNDS // 2) + (False, True):
+        for served in (False, True, True, False) * (PAIRS // 2):
             async with Platform() as platform:
                 await platform.spawn(Echo, "echo")
                 if served:
@@ -136,7 +136,7 @@ def load() -> None:
             ("Agents", link, "echo-0"),
             ("Sniffer", f"{url}/#/sniffer", "(others)"),
         ):
-            drawn = timed(lambda: open_view(address, text))  # noqa: B023
+            drawn = timed(partial(open_view, address, text))
             if name == "Sniffer":
                 shown("sampling")
             figures = watched(page, url, token, server)
