@@ -179,7 +179,8 @@ class LoadVenues(Action[int]):
 class SetTerms(Action[None]):
     """Set the discount, and until somebody has joined, the policy. For operators."""
 
-    terms: Terms
+    discount: float | None = Field(default=None, ge=0, le=1)
+    policy: Policy | None = None
 
 
 class AppointTill(Action[None]):

@@ -11,6 +11,9 @@ from adsum_ontologies.tourist import Atlas, Nearby
 if TYPE_CHECKING:
     from adsum_agents.tourist.tours import Planner
 
+TOURIST, MONITOR = "tourist-", "monitor-"
+"""What the names of these agents begin with. The rest is random, so that it names nobody."""
+
 
 def sender(agent: Agent[Any], message: Message) -> str:
     """Who sent a message: a local name, or the whole name of another platform's agent."""

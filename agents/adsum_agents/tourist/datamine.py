@@ -7,7 +7,15 @@ from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from adsum import Agent, AskError, Message, Refuse, State, every, on
-from adsum_agents.tourist.conduct import planner_of, position, refusing, sender, unauthorised
+from adsum_agents.tourist.conduct import (
+    MONITOR,
+    TOURIST,
+    planner_of,
+    position,
+    refusing,
+    sender,
+    unauthorised,
+)
 from adsum_agents.tourist.mine import Mine
 from adsum_agents.tourist.monitor import Errand, Monitor
 from adsum_agents.tourist.tourist import Pocket, Tourist
@@ -99,16 +107,16 @@ class DataMine(Agent[Scheme]):
     @on.request
     async def set_terms(self, action: say.SetTerms) -> None:
         self._operator_only()
-        terms = action.terms
-        if "policy" in terms.model_fields_set and terms.policy != self._mine.policy:
+        if action.policy not in (None, self._mine.policy):
             if self.state.promised:
                 raise Refuse("visitors have consented to the present policy", code="promised")
             venues = list(self._mine.venues.values())
             self.store.clear()
-            self._mine = Mine(self.store, terms.policy, self.noise)
+            self._mine = Mine(self.store, action.policy, self.noise)
             self._mine.set_venues(venues)
             self.state.edition += 1
-        self.state.discount = terms.discount
+        if action.discount is not None:
+            self.state.discount = action.discount
 
     @on.request
     async def appoint_till(self, action: say.AppointTill) -> None:
@@ -135,13 +143,16 @@ class DataMine(Agent[Scheme]):
 
     @on.request
     async def show_membership(self, query: say.ShowMembership, message: Message) -> say.Membership:
-        return self._membership(self._visitor(query.visitor, message))
+        visitor = self._visitor(query.visitor, message)
+        if (agent := self._agents.get(visitor)) and not await self.ams.search(agent):
+            del self._agents[visitor], self._visitors[agent]  # it was killed
+        return self._membership(visitor)
 
     @on.request
     async def join(self, action: say.Join, message: Message) -> say.Membership:
         visitor = self._visitor(action.visitor, message)
-        if visitor not in self._agents:
-            name = f"tourist-{secrets.token_hex(6)}"
+        if not (await self.show_membership(say.ShowMembership(visitor=visitor), message)).agent:
+            name = TOURIST + secrets.token_hex(6)
             pocket = Pocket(owner=visitor, mine=self.aid.local, policy=self._mine.policy)
             await self.spawn(self.tourist_kind, name, state=pocket)
             self._agents[visitor], self._visitors[name] = name, visitor
@@ -174,12 +185,12 @@ class DataMine(Agent[Scheme]):
         # The mine keeps no record of a visitor's day, so the device picks the slot.
         slots = range(mine.policy.reports_per_day)
         errand = Errand(
-            tourist=agent,
             watch=Watch(venue=venue, began=now),
             policy=mine.policy,
             permits=tuple(mine.permit(action.visitor, venue.id, slot, now) for slot in slots),
         )
-        await self.spawn(self.monitor_kind, f"monitor-{secrets.token_hex(6)}", state=errand)
+        name = MONITOR + secrets.token_hex(6)
+        await self.spawn(self.monitor_kind, name, state=errand, tourist=agent)
         return say.Receipt(discount=self.state.discount)
 
     @on.request

@@ -17,7 +17,6 @@ PATIENCE = 1800
 class Errand(State):
     """It holds neither the visitor's name nor any position."""
 
-    tourist: str
     watch: Watch
     policy: say.Policy
     permits: tuple[say.Permit, ...]  # by slot; on the device, only the one that it may use
@@ -33,11 +32,14 @@ class Monitor(Agent[Errand]):
 
     wire_name = "tourist-monitor"
 
+    def __init__(self, tourist: str) -> None:
+        self._tourist = tourist  # a setting, which a device cannot change
+
     @step
     async def knock(self) -> Any:
         try:
             knock = say.Knock(venue=self.state.watch.venue)
-            self.state.node = await self.ask(self.state.tourist, knock, timeout=PATIENCE)
+            self.state.node = await self.ask(self._tourist, knock, timeout=PATIENCE)
         except AskError:
             return await self.quit()
         return self.travel if self.state.node else await self.quit()
@@ -56,7 +58,7 @@ class Monitor(Agent[Errand]):
         if self.node_name != self.state.node:
             return self.try_again
         try:
-            self.state.entry = entry = await self.ask(self.state.tourist, say.Arrive())
+            self.state.entry = entry = await self.ask(self._tourist, say.Arrive())
         except AskError:
             return await self.quit()
         slot = entry.slot
@@ -84,7 +86,7 @@ class Monitor(Agent[Errand]):
         message: Message,
     ) -> None:
         errand, now = self.state, self.now().timestamp()
-        if sender(self, message) != errand.tourist:
+        if sender(self, message) != self._tourist:
             raise unauthorised("a monitor listens only to its visitor's agent")
         match news:
             case say.Locate():
@@ -125,6 +127,6 @@ class Monitor(Agent[Errand]):
             report = make_report(visit, errand.entry, happy, errand.permits[0], errand.policy)
         finished = say.Finished(report=report, expires=expires(visit, errand.policy))
         try:
-            await self.inform(errand.tourist, finished)
+            await self.inform(self._tourist, finished)
         except AskError:
             await self.quit()

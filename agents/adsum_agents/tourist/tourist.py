@@ -5,7 +5,15 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, ClassVar
 
 from adsum import Agent, AskError, Concept, Message, Reason, Refuse, Refused, State, on
-from adsum_agents.tourist.conduct import planner_of, position, refusing, sender, unauthorised
+from adsum_agents.tourist.conduct import (
+    MONITOR,
+    TOURIST,
+    planner_of,
+    position,
+    refusing,
+    sender,
+    unauthorised,
+)
 from adsum_agents.tourist.device import Diary
 from adsum_agents.tourist.gpx import read_gpx
 from adsum_agents.tourist.mine import select
@@ -42,7 +50,10 @@ class Tourist(Agent[Pocket]):
     _will_retry = False
 
     def _owner_only(self, message: Message) -> None:
-        if not self.sender_is_operator and sender(self, message) != self.state.owner:
+        who = sender(self, message)
+        # An agent that has been on somebody else's device may have had its state changed there.
+        trusted = self.sender_is_operator and not who.startswith((TOURIST, MONITOR))
+        if not trusted and who != self.state.owner:
             raise unauthorised("only its owner can ask this of a tourist agent")
 
     # Consent
@@ -100,10 +111,10 @@ class Tourist(Agent[Pocket]):
             raise unauthorised("only the data mine sends monitors")
         pocket, monitor = self.state, sender(self, message)
         if stay := pocket.stay:
-            if stay.venue.id == knock.venue.id:
-                await self._tell(stay.monitor, say.BoughtMore())
+            same = stay.venue.id == knock.venue.id
+            await self._tell(stay.monitor, say.BoughtMore() if same else say.Conclude())
+            if same and pocket.stay:
                 return ""
-            await self._tell(stay.monitor, say.Conclude())
         entry = pocket.diary.begin(knock.venue.id, self.now().timestamp(), pocket.policy)
         pocket.stay = Stay(monitor=monitor, venue=knock.venue, entry=entry)
         pocket.monitors += (monitor,)
@@ -158,7 +169,7 @@ class Tourist(Agent[Pocket]):
             await self.send_reports()
 
     @on.failure
-    async def lost(self, reason: Reason, message: Message) -> None:
+    async def lost(self, reason: Reason) -> None:
         """A monitor that was killed must not keep its visit open."""
         if reason.code == "unknown-agent":
             for monitor in self.state.monitors:

@@ -1,0 +1,74 @@
+// The operator's live map. It shows only what the data mine publishes to everybody.
+
+import {
+  ask,
+  card,
+  count,
+  empty,
+  filePicker,
+  fill,
+  h,
+  notice,
+  stat,
+  subscribe,
+  table,
+  toast,
+} from "/static/adsum.js";
+import { map } from "./map.js";
+import { clock, flags, nameOf, simulated, verdictBadge } from "./outlooks.js";
+
+const COLUMNS = [
+  { title: "Venue", cell: (outlook) => h("div.row", nameOf(outlook.venue), flags(outlook)) },
+  { title: "Guests", cell: verdictBadge },
+  { title: "Crowd", cell: (outlook) => outlook.crowding ?? "" },
+];
+
+export default function draw({ root, signal }) {
+  const live = h("div.stack");
+  const problem = h("div");
+
+  async function load(file) {
+    fill(problem);
+    try {
+      const loaded = await ask("datamine", "load-venues", { file }, { signal });
+      toast(`Loaded ${count(loaded, "venue")}`, "good");
+    } catch (error) {
+      fill(problem, notice(error.message, "bad"));
+    }
+  }
+
+  const hint = "CSV with name, lat and lon, or GeoJSON. It replaces the present venues.";
+  const venues = card("Venues", filePicker("Drop a file of venues", load, { hint }), problem);
+  root.append(h("div.stack", live, venues));
+
+  function show(bulletin) {
+    const scrolled = live.querySelector(".city-list")?.scrollTop;
+    venues.hidden = bulletin.simulated;
+    fill(live, town(bulletin));
+    live.querySelector(".city-list")?.scrollTo(0, scrolled);
+  }
+
+  const onError = (error) => fill(live, notice(error.message, "bad"));
+  subscribe("datamine", "nearby", {}, show, { signal, onError });
+}
+
+function town(bulletin) {
+  const { outlooks } = bulletin;
+  if (!outlooks.length) return empty("No venues yet", "Load them below, and the map appears.");
+  const known = outlooks.filter((outlook) => outlook["enough-data"]);
+  return [
+    simulated(bulletin),
+    h(
+      "div.stats",
+      stat("With enough data", `${known.length} of ${outlooks.length}`),
+      stat("Unusual now", known.filter((outlook) => outlook.flags?.length).length),
+      stat("Evidence up to", known.length ? clock(known[0]["evidence-until"]) : "none"),
+      stat("Next figures", clock(bulletin["next-release"])),
+    ),
+    h(
+      "div.city-layout",
+      card("Where people are happy", map(outlooks)),
+      card("Best first", h("div.city-list", { tabindex: 0 }, table(COLUMNS, outlooks))),
+    ),
+  ];
+}

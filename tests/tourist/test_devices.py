@@ -1,0 +1,124 @@
+"""A visitor's device as a real leaf, with a participant's rights and a data folder."""
+
+import asyncio
+import struct
+import time
+
+import pytest
+
+from adsum_agents.tourist.datamine import DataMine
+from adsum_ontologies import tourist as say
+from tests.tourist.test_agents import CSV, counts
+
+VISITOR, RULE = "ticket-4711", "rooftop over cellar"
+INSIDE, OUTSIDE = 44.8170123, 44.8185321
+
+
+async def eventually(check):
+    async with asyncio.timeout(120):
+        while not (found := await check()):  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+    return found
+
+
+def holding(folder, *traces):
+    """The traces that are somewhere in the bytes of a folder's files."""
+    data = b"".join(file.read_bytes() for file in folder.rglob("*") if file.is_file())
+    return {
+        trace
+        for trace in traces
+        if str(trace).encode() in data
+        or (isinstance(trace, float) and struct.pack(">d", trace) in data)
+    }
+
+
+async def enrol(hub, node):
+    mine = await hub.spawn(DataMine, "datamine")
+    policy = say.Policy(day_starts=time.time() / 3600 % 24)  # no window closes during a test
+    await hub.ask(mine, say.SetTerms(policy=policy))
+    await hub.ask(mine, say.LoadVenues(file=CSV))
+    agent = (await hub.ask(mine, say.Join(visitor=VISITOR))).agent
+    await hub.ams.move(agent, node)
+    return mine, agent
+
+
+async def monitor_of(phone, agent):
+    async def arrived():
+        return (await phone.ask(agent, say.ShowSituation())).monitor
+
+    return await eventually(arrived)
+
+
+async def gone(hub, *agents):
+    async def check():
+        return not set(agents) & set(await hub.ams.agents())
+
+    await eventually(check)
+
+
+async def test_a_monitor_migrates_and_the_trace_stays_on_the_device(star):
+    async with star.hub() as hub:
+        async with star.leaf("phone", *DataMine.spawns, token="phone") as phone:
+            mine, agent = await enrol(hub, "phone")
+            await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
+            monitor = await monitor_of(phone, agent)
+            assert (await hub.ams.agents())[monitor].node == "phone"
+        # The device restarts in the middle of the visit, and finishes it offline.
+        async with star.leaf("phone", *DataMine.spawns, token="phone") as phone:
+            star.cut(stay_down=True)
+            now = phone.now().timestamp()
+            trace = [
+                say.Position(lat=INSIDE if n < 14 else OUTSIDE, lon=20.456, time=now + 300 * n)
+                for n in range(17)
+            ]
+            await phone.ask(agent, say.Locate(positions=tuple(trace)))
+            star.open.set()
+
+            async def counted():
+                return counts(mine)
+
+            assert await eventually(counted) == {"open/happy/inn": 1}
+            await gone(hub, monitor)
+    assert holding(star.folder, INSIDE, OUTSIDE) == set()
+
+
+async def test_a_monitor_killed_on_the_device_ends_its_visit(star):
+    async with star.hub() as hub, star.leaf("phone", *DataMine.spawns, durable=False) as phone:
+        mine, agent = await enrol(hub, "phone")
+        await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
+        await hub.ams.kill(await monitor_of(phone, agent))
+
+        async def over():
+            await phone.ask(agent, say.Presence(inside=True))
+            return not (await phone.ask(agent, say.ShowSituation())).visiting
+
+        await eventually(over)
+        assert (await hub.ask(mine, say.Join(visitor=VISITOR))).agent == agent
+
+
+@pytest.mark.parametrize("asked", ["tourist", "datamine"])
+async def test_withdrawal_leaves_nothing_in_any_data_folder(star, asked):
+    async with star.hub() as hub, star.leaf("phone", *DataMine.spawns, token="phone") as phone:
+        mine, agent = await enrol(hub, "phone")
+        await phone.ask(agent, say.Prefer(rules=(RULE,)))
+        await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
+        monitor = await monitor_of(phone, agent)
+        await phone.ask(agent, say.Locate(positions=(say.Position(lat=INSIDE, lon=20.456),)))
+        await phone.ask(agent, say.Rate(happy=True))
+        traces = {VISITOR, "rooftop", INSIDE}
+        assert holding(star.folder / "phone", *traces, "The Inn") == {*traces, "The Inn"}
+        assert holding(star.folder / "hub", *traces) == {VISITOR}
+
+        if asked == "tourist":
+            await phone.ask(agent, say.Withdraw())
+        else:
+            await hub.ask(mine, say.Withdraw(visitor=VISITOR))
+        await gone(hub, agent, monitor)
+
+        async def erased():
+            on_phone = holding(star.folder / "phone", "The Inn")
+            return not on_phone and not holding(star.folder, *traces)
+
+        await eventually(erased)
+        assert counts(mine) == {} and not mine.store.table("agents")
+    assert holding(star.folder, *traces) == set()

@@ -1,0 +1,60 @@
+"""Both pages in Chromium, against `adsum up`."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser import participant
+from tests.running import Running
+from tests.tourist.test_agents import CSV
+
+
+def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
+    (tmp_path / "venues.csv").write_bytes(CSV.replace(b"The Inn", b"<b>Inn</b>"))
+    (tmp_path / "bad.csv").write_text("name,lat,lon\nPole,123,20\n")
+    with Running(tmp_path / "data") as running:
+        town = visit(running, "page/city")
+        expect(town.get_by_text("No venues yet")).to_be_visible()
+        town.get_by_label("Drop a file of venues").set_input_files(tmp_path / "bad.csv")
+        expect(town.locator(".notice.bad")).to_contain_text("lat")
+        town.get_by_label("Drop a file of venues").set_input_files(tmp_path / "venues.csv")
+        expect(town.locator(".city-map circle")).to_have_count(3)
+        expect(town.get_by_role("cell", name="<b>Inn</b>")).to_be_visible()
+
+        phone = visit(
+            running,
+            "page/visitor",
+            token=participant(running, "ada"),
+            phone=True,
+            geolocation={"latitude": 44.81701, "longitude": 20.45601, "accuracy": 10},
+            permissions=["geolocation"],
+        )
+        sent = []
+        phone.on("request", lambda request: sent.append(f"{request.url} {request.post_data}"))
+        purchase = "datamine", "purchase", {"visitor": "ada", "venue": "inn"}
+        assert running.ask(*purchase)["discount"] == 0
+        phone.get_by_role("button", name="I agree").click()
+        places = phone.locator(".city-places strong")
+        expect(places).to_have_text(["<b>Inn</b>", "Corner Cafe"])
+
+        def presence(inside):
+            said = re.compile(f'"inside": ?{inside}')
+            return phone.expect_request(lambda request: bool(said.search(request.post_data or "")))
+
+        with presence("true"):
+            assert running.ask(*purchase)["discount"] == 0.05
+        phone.get_by_role("button", name="I like it").click()
+        expect(phone.get_by_role("button", name="I like it", pressed=True)).to_be_visible()
+        with presence("false"):
+            phone.context.set_geolocation({"latitude": 44.819, "longitude": 20.459})
+        expect(places).to_have_text(["Corner Cafe", "<b>Inn</b>"])
+
+        phone.get_by_label("Rules").fill("quiet over busy\nbusy over quiet")
+        phone.get_by_role("button", name="Save").click()
+        expect(phone.get_by_role("alert")).to_contain_text("quiet")
+
+        phone.get_by_role("button", name="Withdraw").click()
+        phone.get_by_role("button", name="Erase and withdraw").click()
+        expect(phone.get_by_role("button", name="I agree")).to_be_visible()
+        assert running.ask(*purchase)["discount"] == 0
+        assert not [request for request in sent if "44.81" in request]
