@@ -190,7 +190,7 @@ async def test_participants_act_only_for_themselves(platform, mine):
 
 async def test_the_policy_is_fixed_once_somebody_has_consented(platform, mine):
     stricter = say.Terms(policy=say.Policy(epsilon=0.5), discount=0.1)
-    await platform.ask(mine, say.SetTerms(**dict(stricter)))
+    await platform.ask(mine, say.SetTerms(policy=stricter.policy, discount=0.1))
     assert (await platform.ask(mine, say.Join(visitor="ada"))).terms == stricter
     with pytest.raises(Refused, match="consented"):
         await platform.ask(mine, say.SetTerms(policy=say.Policy(epsilon=5)))

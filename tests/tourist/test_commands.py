@@ -1,7 +1,6 @@
 """`adsum city`, the demo, and each action in SL."""
 
 import asyncio
-import base64
 import json
 
 import pytest
@@ -98,9 +97,10 @@ async def test_each_action_in_sl(platform):
         return str(reply.content)
 
     def file(data):
-        return f'"{base64.b64encode(data).decode()}"'
+        return '"' + data.decode().replace('"', "'") + '"'
 
-    gpx = b'<gpx><trk><trkseg><trkpt lat="1" lon="2"><time>2024-05-01T12:00:00Z</time></trkpt></trkseg></trk></gpx>'
+    point = b'<trkpt lat="1" lon="2"><time>2024-05-01T12:00:00Z</time></trkpt>'
+    gpx = b"<gpx><trk><trkseg>%s</trkseg></trk></gpx>" % point
     await sl("datamine", f"load-venues :file {file(CSV)}")
     await sl("datamine", "set-terms :discount 0.25 :policy (policy :epsilon 0.5)")
     await sl("datamine", "appoint-till :till till-1 :venue inn")

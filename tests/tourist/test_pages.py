@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 from tests.browser import participant
 from tests.running import Running
 from tests.tourist.test_agents import CSV
+from tests.tourist.test_devices import VISITOR, holding
 
 
 def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
@@ -24,14 +25,14 @@ def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
         phone = visit(
             running,
             "page/visitor",
-            token=participant(running, "ada"),
+            token=participant(running, VISITOR),
             phone=True,
             geolocation={"latitude": 44.81701, "longitude": 20.45601, "accuracy": 10},
             permissions=["geolocation"],
         )
         sent = []
         phone.on("request", lambda request: sent.append(f"{request.url} {request.post_data}"))
-        purchase = "datamine", "purchase", {"visitor": "ada", "venue": "inn"}
+        purchase = "datamine", "purchase", {"visitor": VISITOR, "venue": "inn"}
         assert running.ask(*purchase)["discount"] == 0
         phone.get_by_role("button", name="I agree").click()
         places = phone.locator(".city-places strong")
@@ -58,3 +59,6 @@ def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
         expect(phone.get_by_role("button", name="I agree")).to_be_visible()
         assert running.ask(*purchase)["discount"] == 0
         assert not [request for request in sent if "44.81" in request]
+        phone.close()
+        running.run("token", "revoke", VISITOR)
+    assert holding(tmp_path / "data", VISITOR) == set()

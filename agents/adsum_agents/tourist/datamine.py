@@ -64,6 +64,10 @@ class DataMine(Agent[Scheme]):
             self._has_traces = False
             self.scrub()
 
+    @on.stop
+    async def close(self) -> None:
+        self.scrub()
+
     def _advance(self) -> float:
         now = self.now().timestamp()
         if self._mine.venues and self._mine.advance(now):
@@ -204,7 +208,7 @@ class DataMine(Agent[Scheme]):
     @on.request
     @on.query_ref
     async def nearby(self, query: say.Nearby) -> say.Bulletin:
-        self._has_traces |= query.lat is not None
+        self._has_traces = True
         policy, now = self._mine.policy, self._advance()
         outlooks = self._mine.outlooks(now, position(query), query.within, query.category)
         return say.Bulletin(

@@ -3,7 +3,6 @@
 import {
   ask,
   card,
-  count,
   empty,
   filePicker,
   fill,
@@ -31,7 +30,7 @@ export default function draw({ root, signal }) {
     fill(problem);
     try {
       const loaded = await ask("datamine", "load-venues", { file }, { signal });
-      toast(`Loaded ${count(loaded, "venue")}`, "good");
+      toast(`Venues loaded: ${loaded}`, "good");
     } catch (error) {
       fill(problem, notice(error.message, "bad"));
     }

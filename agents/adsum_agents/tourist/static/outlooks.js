@@ -2,7 +2,7 @@
 
 import { badge, h, notice, percent } from "/static/adsum.js";
 
-export const METRES_PER_DEGREE = 111_195;
+const METRES_PER_DEGREE = 111_195;
 
 export const nameOf = (venue) => venue.name || venue.id;
 
