@@ -6,15 +6,9 @@ Behaviours loop inside `run`, which is quicker than one `run` a message.
 
 import asyncio
 import os
-import shutil
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from pathlib import Path
+from contextlib import ExitStack
 
-import trustme
 from spade.agent import Agent
 from spade.behaviour import CyclicBehaviour, OneShotBehaviour
 from spade.container import Container
@@ -25,43 +19,9 @@ from benchmarks.messaging.measure import (
     WARM_UP,
     free_port,
     measured,
-    running,
     second_process,
-    wait_for_port,
 )
-
-CONFIG = """
-data_path = "{home}"
-certificates = "{home}"
-log = {{ warn = "{home}/log" }}
-interfaces = {{ "127.0.0.1" }}
-c2s_ports = {{ {port} }}
-modules_enabled = {{ "roster", "saslauth", "tls", "disco", "ping", "register" }}
-modules_disabled = {{ "s2s" }}
-allow_registration = true
-authentication = "internal_plain"
-disable_sasl_mechanisms = {{ "DIGEST-MD5", "SCRAM-SHA-1", "SCRAM-SHA-1-PLUS", "SCRAM-SHA-256",
-    "SCRAM-SHA-256-PLUS" }}
-storage = "memory"
-network_settings = {{ nagle = false }}
-ssl = {{ key = "{home}/tls.pem", certificate = "{home}/tls.pem" }}
-VirtualHost "localhost"
-"""
-
-
-@contextmanager
-def prosody(port: int) -> Iterator[None]:
-    with tempfile.TemporaryDirectory() as scratch:
-        home, user = Path(scratch), "prosody" if os.geteuid() == 0 else None
-        certificate = trustme.CA().issue_cert("localhost")
-        certificate.private_key_and_cert_chain_pem.write_to_path(home / "tls.pem")
-        (home / "config.lua").write_text(CONFIG.format(home=home, port=port))
-        for path in (home, *home.iterdir()) if user else ():
-            shutil.chown(path, user)
-        command = ("prosody", "-F", "--config", home / "config.lua")
-        with running(*command, user=user, cwd=home, stdout=subprocess.DEVNULL):
-            wait_for_port(port)
-            yield
+from benchmarks.messaging.prosody import prosody
 
 
 def message(act: str) -> Message:

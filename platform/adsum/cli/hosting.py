@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 import webbrowser
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from typing import Any
@@ -144,8 +144,8 @@ async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
             behind_proxy=options.behind_proxy,
             names=options.allow_host or (),
         )
-        gateways = await _open_gateways(platform, options)  # before stored mail is sent again
-        names = ", ".join(["ams", "df", *await agents.launch(platform)])
+        async with _gateways(platform, options) as gateways:  # before stored mail is sent again
+            names = ", ".join(["ams", "df", *await agents.launch(platform)])
         await platform.use(server)
         lines = [f"Ready: {options.name} at {', '.join([server.url, *gateways])} with {names}"]
         lines += [f"Dashboard: {server.link}"] if server.link else []
@@ -157,9 +157,10 @@ async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
         await asyncio.Event().wait()
 
 
-async def _open_gateways(platform: Platform, options: Options) -> list[str]:
-    """Start those that are asked for, and say where each is."""
-    opened = []
+@contextlib.asynccontextmanager
+async def _gateways(platform: Platform, options: Options) -> AsyncIterator[list[str]]:
+    """Start those that are asked for, and say where each is. Start the agents in the block."""
+    opened, xmpp = [], None
     if options.fipa_http is not None:
         from adsum.transport.fipa_http import FipaHttp
 
@@ -176,7 +177,26 @@ async def _open_gateways(platform: Platform, options: Options) -> list[str]:
             behind_proxy=options.behind_proxy,
         )
         opened.append(f"FIPA at {(await platform.use(fipa)).url}")
-    return opened
+    if options.xmpp is not None:
+        from adsum.transport.xmpp import Xmpp
+        from adsum.transport.xmpp.stanzas import MAX_STANZA
+
+        file = options.xmpp_secret_file
+        xmpp = Xmpp(
+            platform,
+            options.xmpp,
+            file.read_text("utf-8-sig").strip() if file else os.getenv("ADSUM_XMPP_SECRET", ""),
+            server=options.xmpp_server,
+            domains=options.xmpp_domain or (),
+            ca=options.xmpp_ca,
+            max_size=options.xmpp_max_size or MAX_STANZA,
+            behind_proxy=options.behind_proxy,
+            hidden=True,
+        )
+        opened.append(f"XMPP as {(await platform.use(xmpp)).addresses.own}")
+    yield opened
+    if xmpp is not None:
+        xmpp.appear()
 
 
 async def _start_demos(platform: Platform) -> None:

@@ -16,6 +16,9 @@ _NEEDS = {
     "nats": "node",
     "tls_key": "tls_cert",
     **dict.fromkeys(("fipa_peer", "federate", "fipa_address", "fipa_ca"), "fipa_http"),
+    **dict.fromkeys(
+        ("xmpp_server", "xmpp_secret_file", "xmpp_domain", "xmpp_ca", "xmpp_max_size"), "xmpp"
+    ),
 }
 
 
@@ -71,6 +74,27 @@ class Options:
     ] = None
     fipa_ca: Annotated[
         Path | None, _option("fipa-ca", "PEM", "Certificates to trust when posting over HTTPS.")
+    ] = None
+    xmpp: Annotated[
+        str | None,
+        _option("xmpp", "ADDRESS", "Join XMPP as the component DOMAIN or the account USER@DOMAIN."),
+    ] = None
+    xmpp_server: Annotated[
+        str | None, _option("xmpp-server", "HOST:PORT", "Where the XMPP server listens.")
+    ] = None
+    xmpp_secret_file: Annotated[
+        Path | None,
+        _option("xmpp-secret-file", "FILE", "Its secret or password; or set ADSUM_XMPP_SECRET."),
+    ] = None
+    xmpp_domain: Annotated[
+        list[str] | None, _option("xmpp-domain", "DOMAIN", "Another XMPP domain to send mail to.")
+    ] = None
+    xmpp_ca: Annotated[
+        Path | None, _option("xmpp-ca", "PEM", "Certificates to trust for the XMPP server.")
+    ] = None
+    xmpp_max_size: Annotated[
+        int | None,
+        _option("xmpp-max-size", "BYTES", "The largest stanza that the server takes.", min=10_000),
     ] = None
     log_json: Annotated[bool, _option("log-json", None, "Log one JSON object a line.")] = False
     bundled: Annotated[
