@@ -13,7 +13,7 @@ from adsum.kernel.errors import ERRORS, Failed, NoReply
 from adsum.kernel.router import AMS
 from adsum.services.adverts import Offered, service_descriptions
 from adsum.services.df import DF
-from adsum.services.handles import Wanted, _template
+from adsum.services.handles import Wanted, template_of
 from adsum.transport.xmpp import stanzas
 from adsum.transport.xmpp.addresses import Addresses, bare, checked
 from adsum_ontologies import Action
@@ -137,7 +137,7 @@ class RemoteDF:
     ) -> tuple[m.DFAgentDescription, ...]:
         """The entries that match a service's type or a template."""
         constraints = m.SearchConstraints(max_results=limit)
-        search = m.Search(template=_template(wanted), constraints=constraints)
+        search = m.Search(template=template_of(wanted), constraints=constraints)
         return cast("tuple[m.DFAgentDescription, ...]", await self._agent.ask(DF, search))
 
     async def find(self, wanted: Wanted = None, *, limit: int = -1) -> list[AID]:
