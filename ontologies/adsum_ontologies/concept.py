@@ -2,7 +2,7 @@
 
 import re
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
 
@@ -60,6 +60,7 @@ class Concept(BaseModel):
     __wire_name__: ClassVar[str] = "concept"
     __ontology__: ClassVar[str | None] = None
     __positional__: ClassVar[bool] = False
+    __hidden__: ClassVar[frozenset[str]] = frozenset()
 
     def __init_subclass__(cls, name: str = "", positional: bool = False, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -75,7 +76,13 @@ class Concept(BaseModel):
         for name, field in cls.model_fields.items():
             if Private in field.metadata or _PRIVATE in repr(field.annotation):
                 _PRIVATE_NAMES.update((kebab(name), cls.__wire_name__))
+                cls.__hidden__ |= {name}
         install_on_first_use(cls, Concept)
+
+    def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
+        """Keeps private fields out of log lines and exceptions that quote a concept."""
+        for name, value in super().__repr_args__():
+            yield name, "[private]" if name in self.__hidden__ else value
 
     if not TYPE_CHECKING:
 

@@ -75,6 +75,8 @@ class Workshop(Agent):
 
     @on.request
     async def order(self, action: Order) -> Order:
+        if action.item == "unicorn":
+            raise ValueError(f"cannot make {action!r}")
         await self.ask("till", Pay(amount=action.how_many))
         return action
 

@@ -133,3 +133,20 @@ def test_json_logs(tmp_path):
         entry = json.loads(platform.wait_for("raised"))
     assert (entry["level"], entry["message"]) == ("error", "workshop: Workshop.fail raised")
     assert entry["exception"].endswith("RuntimeError: the lathe <b>broke</b>")
+
+
+def test_private_fields_stay_out_of_sniffers_dead_letters_and_logs(running):
+    secret = "41111111"
+    order = f'((action (agent-identifier :name workshop) (order :item desk :card "{secret}")))'
+    for receiver in ("workshop", "till", "nobody"):
+        acl = f"(request :receiver {receiver} :content {json.dumps(order)})"
+        assert secret in running.run("send", acl, check=False).stdout
+        for card in (secret, [secret]):
+            running.post(f"/api/agents/{receiver}/order", {"item": "desk", "card": card})
+    running.post("/api/agents/workshop/order", {"item": "unicorn", "card": secret})
+    running.wait_for("cannot make")
+    sniffed = running.run("sniff", "--recent", "16", "--count", "16", "--json").stdout
+    letters = json.dumps(running.ask("ams", "list-dead-letters"))
+    for place in (sniffed, letters, running.output):
+        assert "unicorn" in place
+        assert secret not in place
