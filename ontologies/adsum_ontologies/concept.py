@@ -115,10 +115,15 @@ class Action(Concept, Generic[R]):
 @per_class
 def result_type(content: type[Concept]) -> Any:
     """The `R` of an `Action[R]`; `Any` for content that names no result."""
+    bound: dict[Any, Any] = {}
     for base in content.__mro__:
         generic = getattr(base, "__pydantic_generic_metadata__", None)
-        if generic and generic["origin"] is Action:
-            return generic["args"][0] or type(None)
+        if generic and generic["origin"]:
+            given = [bound.get(a, Any) if isinstance(a, TypeVar) else a for a in generic["args"]]
+            if generic["origin"] is Action:
+                return given[0] or type(None)
+            parameters = generic["origin"].__pydantic_generic_metadata__["parameters"]
+            bound = dict(zip(parameters, given, strict=False))
     return Any
 
 

@@ -48,7 +48,7 @@ class Agent(Following[S], Initiator):
             raise Refused(AMS, refusal.reason) from None
 
     async def clone(self, name: str | None = None, *, node: str | None = None) -> AID:
-        """Start a copy with the state, step and store that this turn began with."""
+        """Start a copy with the state and store as they are now, at the present step."""
         try:
             return await self._port.node.clone(self._port, name, node)
         except Refuse as refusal:

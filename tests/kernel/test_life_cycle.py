@@ -4,7 +4,7 @@ import tracemalloc
 
 import pytest
 
-from adsum import Agent, Failed, Platform, Refuse, Refused, SpawnError, background, on
+from adsum import Agent, Failed, Platform, Refuse, Refused, SpawnError, background, on, step
 from adsum.kernel.lifecycle import TRANSITIONS
 from tests.kernel.cast import Add, Counter, Greet, Greeter, Listener, Nap, Note, Tally
 
@@ -208,3 +208,49 @@ async def test_spawning_and_killing_leaves_nothing(platform):
         tracemalloc.stop()
     assert sizes == [2, 3, 0, tasks]
     assert second - first < 200_000
+
+
+async def test_a_clone_has_the_state_of_the_turn_that_made_it(platform):
+    class Once(Counter):
+        @step
+        async def split(self):
+            if not self.state.total:
+                self.state.total = self.store["made"] = 1
+                await self.clone("twin")
+
+    await platform.spawn(Once)
+    await asyncio.sleep(1)
+    assert len(await platform.df.find("counting")) == 2
+    assert platform.node.cells["twin"].agent.store["made"] == 1
+
+
+async def test_an_answer_that_was_put_off_fails_when_its_agent_ends(platform):
+    class Slow(Agent):
+        @on.request
+        async def add(self, action: Add) -> int:
+            self.defer()
+            await self.quit()
+
+    with pytest.raises(Failed, match="ended before it had answered"):
+        await platform.ask(await platform.spawn(Slow), Add())
+
+
+async def test_stop_hooks_are_answered_or_told_at_once():
+    outcomes = []
+
+    class Polite(Greeter):
+        @on.stop
+        async def farewell(self):
+            await self.inform("listener", Note(n=1))
+            replies = await self.ask_many({"greeter", "a", "b"} - {self.name}, Greet(name="x"))
+            outcomes.append(
+                (list(replies.results), [e.reason.code for e in replies.errors.values()])
+            )
+
+    async with Platform(grace=60) as platform:
+        listener = await platform.spawn(Listener)
+        await platform.launch({"greeter": Greeter, "a": Polite, "b": Polite})
+    assert outcomes == [(["greeter"], ["agent-ended"])] * 2
+    assert listener.heard == [1, 1]
+    with pytest.raises(SpawnError, match="stopped"):
+        await platform.spawn(Greeter)

@@ -1,12 +1,29 @@
 import asyncio
 import math
+import sys
 import threading
 import time
+from datetime import date, datetime, timedelta, timezone
+from decimal import Decimal
+from http import HTTPStatus
+from typing import Any
 
 import pytest
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, SecretStr
 
-from adsum import Agent, Failed, Platform, ReadOnlyError, background, every, on, step
+from adsum import (
+    Agent,
+    Failed,
+    Platform,
+    ReadOnlyError,
+    Refuse,
+    Refused,
+    background,
+    every,
+    on,
+    step,
+)
+from adsum.kernel.values import codec_for
 from tests.kernel.cast import Add, Counter, Greet, Greeter, Listener, Nap, Note, Seen, Tally
 
 
@@ -244,3 +261,97 @@ async def test_cancelling_stops_the_computation(cooperates):
         await asyncio.to_thread(began.wait)
         asking.cancel()
         assert await asyncio.to_thread(stopped.wait, 60)
+
+
+@pytest.mark.parametrize(
+    "value",
+    [
+        {"a": {1, 2}, "b": (1, [date(2020, 1, 1)]), "c": Decimal("1.10"), "d": [Note(n=1)]},
+        datetime(2020, 1, 1, 0, 30, tzinfo=timezone(timedelta(hours=2))),
+    ],
+)
+def test_a_stored_value_reads_back_as_it_was(value):
+    codec = codec_for(Any)
+    assert repr(codec.load(codec.dump(value))) == repr(value)
+
+
+def test_state_keeps_secrets_and_offsets_and_refuses_what_it_would_lose():
+    class Kept(BaseModel):
+        key: SecretStr
+        at: datetime
+        either: str | date
+        tally: Tally
+
+    class More(Tally):
+        extra: int = 1
+
+    class Hidden(BaseModel):
+        x: int = Field(0, exclude=True)
+
+    at = datetime(2020, 1, 1, 0, 30, tzinfo=timezone(timedelta(hours=2)))
+    state, codec = Kept(key="k", at=at, either=at.date(), tally=Tally()), codec_for(Kept)
+    back = codec.load(codec.dump(state))
+    assert (back, back.at.hour) == (state, 0)
+    state.tally = More()
+    with pytest.raises(ValueError, match="extra"):
+        codec.check(codec.dump(state))
+    with pytest.raises(TypeError, match="excluded"):
+        codec_for(Hidden)
+    with pytest.raises(TypeError, match="typed table"):
+        codec_for(Any).dump([HTTPStatus.OK])
+
+
+async def test_what_is_read_outside_a_turn_can_be_sent_copied_and_kept():
+    class Reader(Counter):
+        @on.request(concurrent=1)
+        async def nap(self, action: Nap) -> None:
+            notes = self.state.notes
+            self.state.model_copy(deep=True).notes.append(1)
+            await self.inform("platform", notes)
+            async with self.turn():
+                self.state.notes, self.state.total = notes, 1
+
+    async with Platform() as platform:
+        await platform.ask(await platform.spawn(Reader), Nap(seconds=0))
+        (await platform.receive()).content.append(0)
+        await platform.inform("reader", Note(n=2))
+        assert await platform.ask("reader", Seen()) == (2,)
+
+
+async def test_exits_and_stray_cancellations_are_errors_like_any_other(platform):
+    class Rough(Greeter):
+        ticks = 0
+
+        @on.request
+        async def add(self, action: Add) -> int:
+            if action.amount:
+                sys.exit()
+            return await self.compute(next, iter(()))
+
+        @every(seconds=1000)
+        async def tick(self):
+            self.ticks += 1
+            (task := asyncio.ensure_future(asyncio.Event().wait())).cancel()
+            await task
+
+    rough = await platform.spawn(Rough)
+    with platform.raises(BaseException):
+        for amount in (0, 1):
+            with pytest.raises(Failed):
+                await platform.ask(rough, Add(amount=amount), timeout=900)
+        await asyncio.sleep(2500)
+    assert rough.ticks == 2
+
+
+async def test_a_failed_turn_starts_no_timer_and_ends_nothing(platform):
+    class Rash(Counter):
+        @on.request
+        async def nap(self, action: Nap) -> None:
+            self.after(1, self.hear, Note(n=1))
+            await self.quit()
+            raise Refuse
+
+    with pytest.raises(Refused):
+        await platform.ask(await platform.spawn(Rash), Nap(seconds=0))
+    await asyncio.sleep(2)
+    assert await platform.ask("rash", Seen()) == ()

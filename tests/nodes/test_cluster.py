@@ -80,6 +80,14 @@ async def test_agents_go_on_when_their_node_leaves(node, monkeypatch):
         assert (await c.spawn(Counter)).state.total == 0
 
 
+async def test_a_dormant_agent_can_be_given_up(node):
+    async with node("b") as b:
+        async with node("a") as a:
+            await a.ask(await a.spawn(Counter), Add())
+        await b.ams.kill("counter")
+        assert (await b.spawn(Counter, "counter")).state.total == 0
+
+
 async def test_a_node_that_has_been_replaced_cannot_commit(node):
     async with node("a") as a, node("b") as b:
         await a.ask(await a.spawn(Counter), Add())

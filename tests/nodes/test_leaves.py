@@ -189,3 +189,22 @@ async def test_joining_needs_a_hub_and_never_sends_a_token_in_the_clear(unused_t
         with pytest.raises((OSError, ValueError), match=error):
             async with Platform(node="a", join=url, token="t"):
                 pass
+
+
+async def test_a_subscriber_hears_that_a_publisher_has_forgotten_it(star, monkeypatch):
+    monkeypatch.setattr("adsum.transport.courier._PROBE_EVERY", 1)
+
+    class Quiet(Agent):
+        @on.subscribe
+        async def watch(self, query: Add):
+            yield 1
+            await asyncio.Event().wait()
+
+    async with star.hub() as hub, star.leaf("a") as leaf:
+        await leaf.spawn(Quiet)
+        async with hub.subscribe("quiet", Add()) as updates:
+            assert await anext(updates) == 1
+            for job in leaf.node.cells["quiet"].jobs.running:  # as a crash of its node would
+                job.task.cancel()
+            with pytest.raises(Failed, match="updates are missing"):
+                await anext(updates)

@@ -176,3 +176,17 @@ async def test_only_a_visitor_leaves_a_participants_node_by_itself(star):
             await native.move("main")
         await hub.ams.move("native", "main")
         assert await node_of(hub, "native") == "main"
+
+
+async def test_a_move_that_was_committed_is_made_after_a_restart(star, monkeypatch):
+    async with star.hub() as hub, star.leaf("a", Traveller):
+        await hub.spawn(Listener)
+        monkeypatch.setattr(Star, "move", lambda *_: asyncio.Event().wait())
+        traveller = await hub.spawn(Traveller, state=Trip(ahead=("a",)))
+        await hub.settle()
+        assert traveller.state.behind == ("main",)
+    monkeypatch.undo()
+    async with star.hub() as hub:
+        await hub.launch({"listener": Listener, "traveller": Traveller})
+        async with star.leaf("a", Traveller):
+            assert (await hub.receive()).content == "main a"

@@ -12,6 +12,7 @@ from adsum.kernel import routines
 from adsum.kernel.compute import compute
 from adsum.kernel.endpoint import MAILBOX_SIZE
 from adsum.kernel.jobs import Job, changes
+from adsum.kernel.lifecycle import Life
 from adsum.kernel.scope import SCOPE, Scope
 from adsum.kernel.speaker import Speaker
 from adsum.kernel.store import Store
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 S = TypeVar("S", default=Any)
 T = TypeVar("T")
+
+_DEFERRED = 10_000
 
 
 class BaseAgent(Speaker, Generic[S]):
@@ -102,6 +105,11 @@ class BaseAgent(Speaker, Generic[S]):
         scope.answered = scope.mail
         if (asker := router.pending.get(scope.mail.id)) is not None:
             asker.on = None
+        if scope.mail.wants:
+            deferred = self._port.deferred = self._port.deferred or {}
+            deferred[scope.mail.id] = scope.mail
+            if len(deferred) > _DEFERRED:
+                del deferred[next(iter(deferred))]
         return router.message_of(scope.mail)
 
     async def compute(self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
@@ -133,7 +141,11 @@ class BaseAgent(Speaker, Generic[S]):
             await asyncio.sleep(seconds)
             await routines.take(self._port, function, *arguments)
 
-        return self._port.jobs.background(getattr(function, "__qualname__", "timer"), timer)
+        cell = self._port
+        task = cell.jobs.background(getattr(function, "__qualname__", "timer"), timer)
+        if cell.keeper is not None and cell.in_turn():
+            cell.keeper.on_rollback.append(task.cancel)
+        return task
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:
@@ -171,25 +183,30 @@ class BaseAgent(Speaker, Generic[S]):
 
     def scrub(self) -> None:
         """After this turn, wipe deleted values and handled mail from the files that held them."""
-        keeper = self._port.keep()
-        if self._port.in_turn():
-            keeper.scrubbing = True
-        else:
-            keeper.scrub()
+        self._port.at_commit(self._port.keep().scrub)
 
     # The agent's own life. Each takes effect when the present turn ends.
 
     async def wait(self, seconds: float | None = None) -> None:
         """Hold mail until the AMS wakes this agent up, or `seconds` have passed."""
-        cell = self._port
-        until = None if seconds is None else cell.router.now() + seconds
-        cell.node.supervisor.pause(cell, "wait", until)
+        self._pause("wait", None if seconds is None else self._port.router.now() + seconds)
 
     async def suspend(self) -> None:
         """Hold mail until the AMS resumes this agent."""
-        self._port.node.supervisor.pause(self._port, "suspend")
+        self._pause("suspend", None)
+
+    def _pause(self, transition: str, until: float | None) -> None:
+        cell = self._port
+
+        def pause() -> None:
+            if cell.life is Life.ACTIVE:
+                cell.node.supervisor.pause(cell, transition, until)
+            elif cell.life is not Life.SUSPENDED:  # it is starting, here or on another node
+                cell.note("pause", [transition, until])
+
+        cell.at_commit(pause)
 
     async def quit(self) -> None:
         """End. Mail that is still waiting goes back to its senders."""
         cell = self._port
-        cell.node.supervisor.end(cell, "quit", cell.node.grace)
+        cell.at_commit(lambda: cell.node.supervisor.end(cell, "quit", cell.node.grace))

@@ -41,7 +41,10 @@ class Pending(Waiter):
         self.mail = mail
         self.scope = scope
         self.timeout = timeout
-        self.deadline = deadline = router.time() + timeout
+        try:
+            self.deadline = deadline = router.time() + timeout
+        except TypeError:
+            raise TypeError(f"timeout must be a number of seconds, not {timeout!r}") from None
         self.parked = self.timed = False
         deadlines = router.deadlines
         deadlines.pending[mail.id] = self

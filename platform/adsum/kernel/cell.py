@@ -10,7 +10,7 @@ from adsum.kernel import dispatch
 from adsum.kernel.blueprint import Blueprint, Handler
 from adsum.kernel.endpoint import Port, Stream
 from adsum.kernel.errors import Fail
-from adsum.kernel.jobs import Jobs, Loan, was_cancelled
+from adsum.kernel.jobs import FAULTS, Jobs, Loan, was_cancelled
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life
 from adsum.kernel.mail import Mail
@@ -65,7 +65,7 @@ class Cell(Port):
         self.life = Life.UNKNOWN
         self.running = self._cancelling = False
         self.failed = ""
-        """`failed` or `dormant`, for an agent that cannot run."""
+        """`failed`, `dormant` or `stopped`, for an agent that cannot run."""
         self.kind = blueprint.wire_name
         self.stop_reason: str | None = "new"
         """Why the agent is not started; `None` between its start hooks and its stop hooks."""
@@ -115,6 +115,13 @@ class Cell(Port):
         if self.keeper is not None:
             self.keeper.save_mark(stream, position)
 
+    def at_commit(self, effect: Callable[[], object]) -> None:
+        """Do something when the turn of an agent with state succeeds; for any other, now."""
+        if self.keeper is not None and self.in_turn():
+            self.keeper.on_commit.append(effect)
+        else:
+            effect()
+
     def keep(self) -> Keeper:
         """The keeper, which an agent without state gets when it first uses its store."""
         return self.keeper or self.node.keep(self, None)
@@ -146,7 +153,7 @@ class Cell(Port):
     # Mail in
 
     def push(self, mail: Mail) -> None:
-        if self.failed == "failed" and not self.durable:
+        if self.failed and self._turns_away(mail):
             self.router.bounce(mail, self.failure())
             return
         if self.keeper is not None and not self.keeper.accept(mail):
@@ -155,7 +162,15 @@ class Cell(Port):
         if self._parked is not None or self.task is None:
             self.rouse()
 
+    def _turns_away(self, mail: Mail) -> bool:
+        if self.failed == "stopped" and self.durable:  # an asker here would wait for the next run
+            asker = self.router.routes.get(mail.sender)
+            return mail.wants and asker is not None and asker.local
+        return self.failed != "dormant" and not self.durable
+
     def failure(self) -> Reason:
+        if self.failed == "stopped":
+            return Reason(code="agent-ended", text=f"{self.name} has ended with its node")
         return Reason(code="agent-failed", text=f"{self.name} has failed: {self.error}")
 
     def rouse(self) -> None:
@@ -188,6 +203,13 @@ class Cell(Port):
         act, value = ("inform", None) if targets else ("failure", nothing)
         self.router.post(self.router.answer(mail, act, value, self.name))
         return True
+
+    def probe(self, mail: Mail) -> None:
+        by_hand = any(h.act == "subscribe" and not h.streams for h in self.blueprint.handlers)
+        if not by_hand and all(question.id != mail.re for question in self.open_mail()):
+            text = f"{self.name} has been started afresh, so updates are missing"
+            gap = self.router.gap(mail, Reason(code="gap", text=text))
+            self.when_taken(lambda: self.router.post(gap))
 
     def cancelled(self, scope: Scope, question: Mail) -> None:
         """Close a cancelled question. A raw `cancel` has an answer of its own instead."""
@@ -231,7 +253,7 @@ class Cell(Port):
                             dispatch.conclude(self, self, mail, handler, content, result)
                         if self.keeper is not None:
                             self.keeper.commit(mail)
-                except (Exception, asyncio.CancelledError) as error:
+                except FAULTS as error:
                     self._undo(mail, error)
                 if self._cancelling:  # the handler finished in spite of it
                     self._forget_cancel()

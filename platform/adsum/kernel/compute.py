@@ -39,6 +39,8 @@ class _Worker(Executor):
                         self._thread = threading.get_ident()
                     if future.set_running_or_notify_cancel():
                         future.set_result(function(*arguments, **named))
+                except (StopIteration, SystemExit) as error:  # which no future can carry
+                    future.set_exception(RuntimeError(f"the computation raised {error!r}"))
                 except Exception as error:
                     future.set_exception(error)
                 finally:

@@ -49,6 +49,9 @@ class Endpoint(Scope):
         """Take the mail, room or not."""
         raise NotImplementedError
 
+    def probe(self, mail: Mail) -> None:
+        """End the stream that a remote reader asks after, if it has been forgotten here."""
+
     def cancel(self, mail: Mail) -> bool:
         """Act on a `cancel` ahead of the queue. If this is false, it is pushed like other mail."""
         return False
@@ -93,11 +96,13 @@ class Endpoint(Scope):
 class Port(Endpoint):
     """An endpoint that also sends: an agent or a client."""
 
-    __slots__ = ("exchanges", "guest", "keeper")
+    __slots__ = ("deferred", "exchanges", "guest", "keeper")
 
     def __init__(self, router: "Router", name: str, capacity: int = MAILBOX_SIZE) -> None:
         Endpoint.__init__(self, router, name, capacity)
         self.guest = False
+        self.deferred: dict[int, Mail] | None = None
+        """The asks whose answers it has put off."""
         self.keeper: Keeper | None = None
         self.exchanges: set[Exchange] | None = None
 

@@ -1,11 +1,12 @@
 """Read-only copies of state, for code that runs outside the agent's turn."""
 
+from collections import deque
 from typing import Any, NoReturn
 
 from pydantic import BaseModel
 
 from adsum.kernel.errors import ReadOnlyError
-from adsum.kernel.isolation import immutable
+from adsum.kernel.isolation import copied, immutable
 from adsum_ontologies.concept import per_class
 
 _MUTATORS: dict[type, str] = {
@@ -14,6 +15,19 @@ _MUTATORS: dict[type, str] = {
     set: "add clear discard pop remove update difference_update intersection_update"
     " symmetric_difference_update __iand__ __ior__ __isub__ __ixor__",
 }
+
+
+def _thawed(value: Any) -> Any:
+    kind = value.__read_only__
+    if not isinstance(value, BaseModel):
+        return kind(value)
+    clone = kind.__copy__(value)
+    object.__setattr__(clone, "__class__", kind)
+    return clone
+
+
+def _deeply_thawed(value: Any, memo: object = None) -> Any:
+    return copied(value)
 
 
 def _refuse(*_: object, **__: object) -> NoReturn:
@@ -31,6 +45,7 @@ def _read_only(kind: type) -> type:
     else:
         members = dict.fromkeys([*_MUTATORS[kind].split(), "__setitem__", "__delitem__"], _refuse)
     members |= {"__module__": kind.__module__, "__read_only__": kind}
+    members |= {"__copy__": _thawed, "__deepcopy__": _deeply_thawed}
     return type(kind)(kind.__name__, (kind,), members)
 
 
@@ -44,8 +59,8 @@ def freeze(value: Any) -> Any:
         if not value.model_config.get("frozen"):
             object.__setattr__(value, "__class__", _read_only(kind))
         return value
-    if kind is dict:
+    if isinstance(value, dict):
         return _read_only(dict)({key: freeze(item) for key, item in value.items()})
-    if kind in (list, set):
-        return _read_only(kind)(map(freeze, value))
+    if isinstance(value, list | deque | set):
+        return _read_only(set if isinstance(value, set) else list)(map(freeze, value))
     return tuple(map(freeze, value)) if kind is tuple else value

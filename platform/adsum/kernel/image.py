@@ -29,9 +29,9 @@ def likeness_of(cell: "Cell", *, store: bool = True) -> Tables:
     settings = cell.settings if dormant else settings_as_data(blueprint.kind, cell.settings)
     image: Tables = {"agent": {"format": FORMAT, "kind": cell.kind, "settings": settings}}
     if keeper is not None:
-        image["agent"] |= {"state": keeper.saved, "place": keeper.saved_place}
+        image["agent"] |= {"state": keeper.present_state(), "place": keeper.saved_place}
     if keeper is not None and store:
-        image |= {ROWS + name: dict(rows) for name, rows in keeper.tables().items()}
+        image |= {ROWS + name: rows for name, rows in keeper.tables().items()}
     return image
 
 

@@ -95,21 +95,24 @@ class Isolation:
                 raise ValueError(f"{name} has {len(data):,} bytes; the limit is 1 GiB")
         if share and not files:
             self.shared.add(kind)
-        return content if share else _copy(content)
+        return content if share else copied(content)
 
 
-def _copy(value: Any) -> Any:
+def copied(value: Any) -> Any:
     """Like `copy.deepcopy`, but sharing the parts that cannot change."""
     kind = type(value)
     if immutable(kind):
         return value
+    kind = getattr(kind, "__read_only__", kind)
     if kind in (list, tuple, set, frozenset):
         flat = all(map(immutable, set(map(type, value))))
-        return kind(value if flat else map(_copy, value))
+        return kind(value if flat else map(copied, value))
     if kind is dict:
-        return {key: _copy(item) for key, item in value.items()}
-    if isinstance(value, BaseModel) and not (value.model_extra or value.__pydantic_private__):
+        return {key: copied(item) for key, item in value.items()}
+    if isinstance(value, BaseModel):
         clone = copy.copy(value)
-        vars(clone).update(_copy(vars(value)))
+        if clone.model_extra or clone.__pydantic_private__:
+            return copy.deepcopy(clone)
+        vars(clone).update(copied(vars(value)))
         return clone
     return copy.deepcopy(value)

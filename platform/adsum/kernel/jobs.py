@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 Work = Callable[[], Coroutine[Any, Any, Any]]
 
+FAULTS = (Exception, SystemExit, asyncio.CancelledError)
+"""What an agent's code can raise without harm to anything else."""
+
 
 class Loan(Waiter):
     """A job's place in the mailbox, where it waits for the agent's turn."""
@@ -191,7 +194,9 @@ class Jobs:
         async def supervised() -> Any:
             try:
                 return await work()
-            except Exception as error:
+            except FAULTS as error:
+                if was_cancelled(job.task, error):
+                    raise
                 self.cell.report(job, error)
                 self.cell.node.supervisor.crashed(self.cell)
 
@@ -225,7 +230,7 @@ class Jobs:
                 dispatch.conclude(cell, job, mail, handler, content, result)
             if cell.keeper is not None:
                 cell.keeper.save(mail, [])
-        except (Exception, asyncio.CancelledError) as error:
+        except FAULTS as error:
             if self.stopping or job.withdrawn or was_cancelled(job.task, error):
                 raise asyncio.CancelledError from error
             dispatch.decline(cell, job, mail, error)

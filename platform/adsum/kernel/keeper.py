@@ -8,7 +8,7 @@ from pydantic import ValidationError
 from adsum.kernel.endpoint import Stream
 from adsum.kernel.errors import ReadOnlyError
 from adsum.kernel.frozen import freeze
-from adsum.kernel.journal import Tables
+from adsum.kernel.journal import Tables, fold
 from adsum.kernel.mail import Mail
 from adsum.kernel.scope import Scope
 from adsum.kernel.store import Edits, Rows, Store
@@ -39,7 +39,8 @@ class Keeper:
         self.version = 0
         """Counts the turns that changed something."""
         self._store: Store | None = None
-        self.scrubbing = False
+        self.on_commit: list[Callable[[], object]] = []
+        self.on_rollback: list[Callable[[], object]] = []
 
     def take_class(self) -> None:
         """Read the saved state as the model of the cell's class, upgrading it if need be."""
@@ -61,9 +62,18 @@ class Keeper:
         if not count:
             self.place = self.saved_place = (next(iter(blueprint.steps), ""), 0)
 
+    def present_state(self) -> bytes:
+        """The state as whoever asks sees it: with a turn's own changes, in that turn."""
+        return self.codec.dump(self._state) if self.cell.in_turn() else self.saved
+
     def tables(self) -> dict[str, Rows]:
+        """A copy of the store's rows, as whoever asks sees them."""
         tables = self._store.tables if self._store is not None else {}
-        return {name: table.rows for name, table in tables.items()}
+        edited = self.cell.in_turn()
+        return fold(
+            {name: table.rows | table.edits() if edited else table.rows}
+            for name, table in tables.items()
+        )
 
     @property
     def state(self) -> Any:
@@ -109,7 +119,9 @@ class Keeper:
         """End a turn that succeeded. If this raises, the turn can still be undone."""
         data = self.codec.dump(self._state)
         if changed := data != self.saved:
-            self.codec.check(data)
+            checked = self.codec.load(data)
+            if self._view is not None:  # parts of the read-only copy may have been put in it
+                self._state = checked
         store = self._store
         edits = store.commit() if store is not None and store.touched else None
         if changed or edits or self.place != self.saved_place:
@@ -118,14 +130,18 @@ class Keeper:
             self.save_changes(edits or {})
         held, self.held = self.held, []
         self.save(handled, held)
-        if self.scrubbing:
-            self.scrubbing = False
-            self.scrub()
+        if self.on_commit or self.on_rollback:
+            effects, self.on_commit, self.on_rollback = self.on_commit, [], []
+            for effect in effects:
+                effect()
 
     def rollback(self) -> None:
         self._state = self.codec.load(self.saved)
         self.place = self.saved_place
         self.held = []
+        undoing, self.on_commit, self.on_rollback = self.on_rollback, [], []
+        for undo in undoing:
+            undo()
         if self._store is not None:
             self._store.rollback()
 

@@ -25,6 +25,9 @@ PROTOCOLS = {
 }
 """The protocol that each act opens, unless the sender names another."""
 
+PROBE = "still-open"
+"""Asks another node whether the stream with this `re` is still being served."""
+
 _TOKEN = re.compile(r"ask-([0-9a-f]{1,16})")
 
 

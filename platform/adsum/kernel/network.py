@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from adsum.kernel.cell import Cell
 
 
+ONWARD = "onward"
+"""The note on an agent that is due at another node."""
+
+
 def steward_of(node: str) -> str:
     """The name of the agent that carries out the AMS's commands on a node."""
     return f"node:{node}"

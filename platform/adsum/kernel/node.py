@@ -20,7 +20,7 @@ from adsum.kernel.image import Dormant, check_fits, dormant_cell, embody, likene
 from adsum.kernel.journal import Journal, StorageError, Tables
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life, after
-from adsum.kernel.network import Network, steward_of
+from adsum.kernel.network import ONWARD, Network, steward_of
 from adsum.kernel.outbox import Outbox
 from adsum.kernel.router import AMS, Router
 from adsum.kernel.scheduler import Waiter
@@ -39,6 +39,7 @@ GRACE = 5.0
 
 _NAME = re.compile(r"\w[\w.-]{0,127}")
 _COMPUTING = 32
+_RETRY, _RETRIES = 0.25, 40
 
 
 class Observer(Protocol):
@@ -72,6 +73,8 @@ class Node:
         self.observers: list[Observer] = []
         self.network = Network()
         self.journal: Journal | None = None
+        self.closed = self._stuck = False
+        self._moving: set[Cell] = set()
         self.services: set[str] = set()
         self.resumable: set[str] = set()
         """The stored agents that no `spawn` has asked for yet."""
@@ -146,6 +149,8 @@ class Node:
         self, kind: type[BaseAgent[Any]], name: str | None, state: Any, settings: dict[str, Any]
     ) -> Cell:
         """Make an agent that can be sent mail, and that handles none until it is invoked."""
+        if self.closed:
+            raise SpawnError("the platform has stopped")
         wire_name = self.install(kind)
         await self.network.take_stock()
         if name is None:
@@ -318,22 +323,37 @@ class Node:
                 "an agent cannot move from a start or stop hook", code="illegal-transition"
             )
         await self.network.check_move(cell, node)
-        self.start_move(cell, node)
+        cell.at_commit(lambda: self.start_move(cell, node))
 
-    def start_move(self, cell: Cell, node: str) -> None:
-        """Move an agent before its next turn. If that fails, it stays and is told why."""
+    def start_move(self, cell: Cell, node: str, *, resumed: bool = False) -> None:
+        """Move an agent before its next turn. If that fails, it stays and is told why.
 
-        async def move() -> None:
+        A move that is `resumed` after a restart waits a while for its target to be back.
+        """
+
+        async def move(tries: int) -> None:
             try:
                 await self.network.move(cell, node)
             except Refuse as refusal:
-                if cell.life is Life.ACTIVE and cell not in self.supervisor.tending:
-                    cell.running = True
-                    cell.rouse()
-                self.router.post(self.router.new_mail("failure", AMS, cell.name, refusal.reason))
+                if tries and refusal.reason.code in ("node-offline", "unknown-class"):
+                    cell.running = False
+                    await asyncio.sleep(_RETRY)
+                    await move(tries - 1)
+                elif self.cells.get(cell.name) is cell and not cell.failed:
+                    cell.note(ONWARD, None)
+                    if cell.life is Life.ACTIVE and cell not in self.supervisor.tending:
+                        cell.running = True
+                    self.router.post(
+                        self.router.new_mail("failure", AMS, cell.name, refusal.reason)
+                    )
 
-        cell.running = False
-        self.start_task(move(), f"{cell.name}: move")
+        if cell not in self._moving:
+            cell.note(ONWARD, None if node == self.name else node)
+            if node != self.name:
+                cell.running = False
+                self._moving.add(cell)
+                moving = self.start_task(move(_RETRIES * resumed), f"{cell.name}: move")
+                moving.add_done_callback(lambda _: self._moving.discard(cell))
 
     async def clone(self, cell: Cell, name: str | None, node: str | None) -> AID:
         name = name or self.free_name(cell.name)
@@ -372,12 +392,11 @@ class Node:
 
     async def close(self) -> None:
         """Stop every agent, the platform's own after the others."""
-        with contextlib.suppress(TimeoutError, StorageError):
-            async with asyncio.timeout(self.grace * 0.4):
-                await self.settle()
+        await self._settle_within(self.grace * 0.3)
         self.network.stopping()
+        hookless = {name for name, c in self.cells.items() if "stop" not in c.blueprint.marked}
         halted: set[Cell] = set()
-        for spared in (self.services, set()):
+        for spared in (hookless, self.services, set()):
             while cells := [
                 c for c in self.cells.values() if c not in halted and c.name not in spared
             ]:
@@ -385,19 +404,28 @@ class Node:
                 ending = [self.supervisor.end(cell, "shutdown") for cell in cells]
                 if tasks := [task for task in ending if task]:
                     await asyncio.wait(tasks)
+            if halted and spared is hookless:  # stop hooks can still be answered, and heard
+                await self._settle_within(self.grace * 0.1)
+        self.closed = True
         await self.store_all()
         for cell in list(self.cells.values()):
             self.supervisor.remove(cell, "shutdown")
 
+    async def _settle_within(self, seconds: float) -> None:
+        with contextlib.suppress(TimeoutError, StorageError):
+            async with asyncio.timeout(seconds):
+                await self.settle()
+
     async def store_all(self) -> None:
         """Give the last changes a moment to be stored."""
-        if self.journal is not None:
+        if self.journal is not None and not self._stuck:
             try:
                 async with asyncio.timeout(self.grace / 2):
                     while not self.journal.clean:
                         await self.journal.flush()
             except OSError as error:
-                log.error("stopping with changes that were never acknowledged: %s", error)
+                self._stuck, cause = True, str(error) or "storage does not answer"
+                log.error("stopping with changes that were never acknowledged: %s", cause)
 
     async def cancel_tasks(self) -> None:
         self.router.deadlines.close()

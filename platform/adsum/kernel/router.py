@@ -16,7 +16,7 @@ from adsum.kernel.dead_letters import DeadLetter, DeadLetters
 from adsum.kernel.endpoint import Endpoint, Stream, stream_of
 from adsum.kernel.errors import Failed
 from adsum.kernel.isolation import Isolation
-from adsum.kernel.mail import PROTOCOLS, Mail, Packed, Raw, asked_id, pack, unpack
+from adsum.kernel.mail import PROBE, PROTOCOLS, Mail, Packed, Raw, asked_id, pack, unpack
 from adsum.kernel.scheduler import Scheduler
 from adsum.kernel.scope import BLOCKING
 from adsum.kernel.traffic import Traffic
@@ -30,6 +30,7 @@ NOTICES = ("failure", "not-understood")
 """The acts that are never answered automatically."""
 
 _STREAMING = ("fipa-subscribe", "fipa-request-whenever", "fipa-brokering")
+_ABOUT_A_QUESTION = ("cancel", PROBE)
 _SLICE = 0.002
 _STREAMS = 10_000
 _SUGGESTIONS = 2000
@@ -122,7 +123,7 @@ class Router:
         self.deliver(mail)
 
     def deliver(self, mail: Mail) -> None:
-        if mail.re is not None and mail.act != "cancel":
+        if mail.re is not None and mail.act not in _ABOUT_A_QUESTION:
             pending = self.pending.get(mail.re)
             if pending is not None and pending.mail.sender == mail.to:
                 if pending.mail.to != mail.sender and not _speaks_for(mail, pending.mail.to):
@@ -143,6 +144,8 @@ class Router:
                 target.push(mail)
         elif mail.re is None:
             target.push(mail)
+        elif mail.act == PROBE:
+            target.probe(mail)
         else:
             self._late(mail)
 
@@ -197,6 +200,12 @@ class Router:
                     reply.header = reply.header.replace(user_defined={"reason": value.text})
         return reply
 
+    def gap(self, probe: Mail, reason: Reason) -> Mail:
+        """The failure that ends a stream which nobody serves any more."""
+        failure = self.new_mail("failure", AMS, probe.sender, reason)
+        failure.re, failure.replays = probe.re, ()
+        return failure
+
     def discard(self, mail: Mail, reason: Reason) -> None:
         """Put a mail in the dead letters."""
         letters = self.dead_letters
@@ -209,6 +218,9 @@ class Router:
 
     def bounce(self, mail: Mail, reason: Reason) -> None:
         """Give up on a mail, and have the AMS tell its sender."""
+        if mail.act == PROBE and mail.re is not None:
+            self.deliver(self.gap(mail, reason))
+            return
         if mail.act in ("cancel", "agree") and mail.re is not None:
             return  # the exchange that it belongs to is over
         if mail.act in NOTICES and self.dead_letters.has(mail.cause):

@@ -8,7 +8,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 from adsum.kernel.blueprint import Marked
-from adsum.kernel.jobs import Job
+from adsum.kernel.jobs import FAULTS, Job, was_cancelled
 from adsum.kernel.scope import SCOPE
 from adsum_ontologies.concept import kebab
 
@@ -33,7 +33,9 @@ async def take(cell: "Cell", function: Callable[..., Any], *arguments: Any) -> N
         async with job.turn():
             if inspect.isawaitable(result := function(*arguments)):
                 await result
-    except Exception as error:
+    except FAULTS as error:
+        if was_cancelled(job.task, error):
+            raise
         cell.report(job, error)
 
 

@@ -70,6 +70,8 @@ class Speaker:
         for receiver in dict.fromkeys(message.receiver):
             mail = port.router.mail_of(message, port.name, receiver)
             mail.cause, mail.guest = scope.cause, port.guest
+            if port.deferred and mail.re is not None and mail.act != "agree":
+                port.deferred.pop(mail.re, None)
             if scope.mail is not None and _answers(message, mail, scope.mail):
                 scope.answered = scope.mail
             try:

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from adsum.kernel.cell import Cell
 from adsum.kernel.errors import Refuse
-from adsum.kernel.jobs import Job
+from adsum.kernel.jobs import FAULTS, Job, was_cancelled
 from adsum.kernel.lifecycle import Life, after
+from adsum.kernel.network import ONWARD
 from adsum.kernel.routines import start_routines
 from adsum.kernel.scope import SCOPE
 from adsum_ontologies.common import Reason
@@ -75,6 +76,8 @@ class Supervisor:
             cell.agent._take_up_notes()
             if pause := cell.notes.get("pause"):
                 self.pause(cell, *pause)
+            if target := cell.notes.get(ONWARD):
+                self.node.start_move(cell, target, resumed=True)
         if cell.box:
             cell.rouse()
         for observer in self.node.observers:
@@ -89,7 +92,9 @@ class Supervisor:
             try:
                 async with job.turn(at_once=True):
                     await job.watch(hook.method(cell.agent))
-            except Exception as error:
+            except FAULTS as error:
+                if was_cancelled(asyncio.current_task(), error):
+                    raise
                 cell.report(job, error)
                 ok = False
                 if kind == "start":
@@ -187,6 +192,8 @@ class Supervisor:
         await cell.jobs.stop(_UNWIND)
         cell.holder = None
         cell.close_exchanges()
+        if cell.failed == "stopped" and not cell.durable:
+            self.return_mail(cell, cell.failure())
         if started and "stop" in cell.blueprint.marked:
             try:
                 async with asyncio.timeout(self.node.grace / 2):
@@ -213,6 +220,8 @@ class Supervisor:
         if cell in self._ending or cell.life is Life.UNKNOWN:
             return earlier
         cell.running = False
+        if reason == "shutdown":
+            cell.failed = "stopped"
         if cell.quiet and earlier is None:
             if reason != "shutdown":
                 self.remove(cell, reason)
@@ -245,6 +254,10 @@ class Supervisor:
         if cell.box and not kept:
             text = f"{cell.name} ended before it had dealt with this"
             self.return_mail(cell, Reason(code="agent-ended", text=text))
+        if reason in ("quit", "destroy"):
+            for question in (cell.deferred or {}).values():
+                text = f"{cell.name} ended before it had answered"
+                cell.router.bounce(question, Reason(code="agent-ended", text=text))
         cell.release_blocked()
         for _, waiter in cell.watchers or ():
             waiter.wake()

@@ -20,6 +20,7 @@ from adsum_ontologies import control as c
 
 _MANY = 256
 _WAITING_SHOWN = 20
+_LOOK, _LOOKS = 0.1, 20
 _NODE_TIMEOUT = 5.0
 _RELAY_TIMEOUT = 28.0
 
@@ -36,7 +37,14 @@ class Steward(Service):
         """Every node of a cluster has an `ams`, so an answer needs a name that only this has."""
         node = self._port.node
         own = node.cells[steward_of(node.name)].agent
-        return await own.ask(steward_of(other), action, timeout=timeout)
+        asking = asyncio.ensure_future(own.ask(steward_of(other), action, timeout=timeout))
+        try:
+            while not (await asyncio.wait([asking], timeout=_LOOK))[0]:
+                if not any(one.name == other and one.online for one in node.network.others()):
+                    raise Refuse(f"node {other!r} is offline", code="node-offline")
+            return asking.result()
+        finally:
+            asking.cancel()
 
     async def _relay(self, node: str, action: Action[Any]) -> Any:
         others = {other.name: other for other in self._port.node.network.others()}
@@ -67,11 +75,23 @@ class Steward(Service):
         return await self._about(self._port.router.short(action.agent), action)
 
     async def _about(self, name: str, action: Action[Any]) -> Any:
+        """In a cluster, an agent whose node has just died is about to be somewhere else."""
+        for _ in range(_LOOKS if self._port.node.network.role == "cluster" else 0):
+            try:
+                return await self._about_now(name, action)
+            except Refuse as refusal:
+                if refusal.reason.code != "node-offline" or isinstance(action, c.Move | c.Clone):
+                    raise
+            await asyncio.sleep(_LOOK)
+        return await self._about_now(name, action)
+
+    async def _about_now(self, name: str, action: Action[Any]) -> Any:
         node = self._port.node
         if cell := node.cells.get(name):
             return await self._carry_out(cell, action)
         if (home := node.network.home_of(name)) and self.name == AMS:
             if isinstance(action, c.Kill) and node.network.forget(name):
+                await node.network.caught_up()
                 return None
             node.network.ordered(action)
             return await self._relay(home, action)

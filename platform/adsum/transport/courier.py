@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import itertools
 import logging
+import math
 import secrets
 import time
 from collections.abc import Callable
@@ -11,8 +12,10 @@ from functools import partial
 from typing import Any, Protocol
 
 from adsum.acl import AID
+from adsum.kernel.asking import STREAMS
 from adsum.kernel.endpoint import Endpoint, stream_of
 from adsum.kernel.journal import Tables
+from adsum.kernel.mail import PROBE
 from adsum.kernel.node import Node
 from adsum.kernel.router import advance
 from adsum.kernel.scheduler import Waiter
@@ -25,6 +28,7 @@ from adsum_ontologies.common import Reason
 log = logging.getLogger("adsum")
 
 _TICK = 0.25
+_PROBE_EVERY = 12
 _LOG = "!courier"
 _FOREIGN = 10_000
 
@@ -64,7 +68,8 @@ class Courier:
         self._foreign: dict[str, Endpoint] = {}
         self._owed: set[tuple[str, str]] = set()
         self._timers: set[asyncio.TimerHandle] = set()
-        self._ticking = self._closed = False
+        self._ticking = self._probing = self._closed = False
+        self._ticks = 0
         # Serials only ever rise, also across a restart and the restore of an old backup.
         before = logs.get(_LOG, {}).get("stream", {})
         self.stream: int = before.get("id") or secrets.randbits(62)
@@ -125,11 +130,30 @@ class Courier:
             self._timers.add(timer)
 
     def _tick(self) -> None:
+        self._ticks += 1
+        if self._ticks % _PROBE_EVERY == 0:
+            self._probe_streams()
         for channel in list(self.channels.values()):
             channel.tick()
-        self._ticking = bool(self.channels)
+        self._ticking = bool(self.channels) or self._probing
         if self._ticking:
             self.later(_TICK, self._tick)
+
+    def _probe_streams(self) -> None:
+        """A stateless publisher whose node has crashed cannot say that its streams are gone."""
+        open_ended = [
+            pending.mail
+            for pending in self.router.pending.values()
+            if pending.deadline == math.inf and pending.mail.act in STREAMS
+        ]
+        idle = {q.to: self.router.find(q.to) for q in open_ended if "@" not in q.to}
+        idle = {name: to for name, to in idle.items() if to is None or not to.box}
+        for question in open_ended:
+            if question.to in idle:
+                probe = self.router.new_mail(PROBE, question.sender, question.to, None)
+                probe.re = question.id
+                self.router.deliver(probe)
+        self._probing = bool(open_ended)
 
     # Receiving
 
@@ -182,7 +206,7 @@ class Courier:
                 if serial > had:
                     mail = from_wire(wire)
                     mail.to = name if target.local else mail.to
-                    router.post(mail)
+                    (router.deliver if wire.act == PROBE else router.post)(mail)
             had = parcel.serials[-1]
         target.when_taken(partial(self._acknowledge, target, str(name), origin, had))
 

@@ -17,7 +17,7 @@ from adsum.kernel.errors import AskError, Refuse
 from adsum.kernel.image import check_fits
 from adsum.kernel.journal import Tables
 from adsum.kernel.lifecycle import Life
-from adsum.kernel.network import Network, steward_of
+from adsum.kernel.network import ONWARD, Network, steward_of
 from adsum.kernel.node import Node
 from adsum.services.steward import Steward
 from adsum.transport import departure
@@ -29,9 +29,6 @@ from adsum_ontologies.common import Reason
 
 IN_TRANSIT = "in transit"
 """The note on an agent's copy: its epoch, and the one that would make this copy the agent."""
-
-ONWARD = "onward"
-"""The note on an agent that only passes through a node: where it is going."""
 
 
 def bound_for(image: Tables, target: str, via: str) -> Tables:

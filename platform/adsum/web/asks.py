@@ -19,6 +19,7 @@ from adsum.web.guard import Denied, holder_of
 from adsum.web.limits import MAX_BODY
 from adsum.web.questions import ASKING
 from adsum.web.seats import Seats
+from adsum_ontologies.control import Describe
 
 _STATUS = {
     "unknown-agent": 404,
@@ -52,7 +53,7 @@ class Asks:
         content = packed(await read_body(request, MAX_BODY), action)
         holder = holder_of(request)
         async with self._seats.take(holder, self._seats.name_for(holder)) as client:
-            act = act or await self._act_for(client, agent, action)
+            act = act or await self._act_for(client, agent, action, timeout)
             question = Message(act, receiver=agent, content=content)
             answers = self._answers(client, question, timeout)
             if act == "subscribe" or LINES in request.headers.get("Accept", ""):
@@ -60,7 +61,7 @@ class Asks:
             last = [answer async for answer in answers if answer.act != "agree"][-1]
             return web.Response(body=bytes(last.content), content_type="application/json")
 
-    async def _act_for(self, client: Client, agent: str, action: str) -> str:
+    async def _act_for(self, client: Client, agent: str, action: str, timeout: float) -> str:
         """The act with which an agent takes this content."""
         node = self._platform.node
         name = node.router.short(agent)
@@ -69,7 +70,7 @@ class Asks:
             acts = [act for act in ASKING if action in cell.blueprint.accepted(act, action)]
         elif node.network.home_of(name):
             try:
-                handlers = (await client.ams.describe(name)).handlers
+                handlers = (await client.ask("ams", Describe(agent=name), timeout=timeout)).handlers
             except AskError:  # its node is away, and a request can wait for it
                 handlers = ()
             acts = [handler.act for handler in handlers if handler.content == action]

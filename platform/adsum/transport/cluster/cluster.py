@@ -21,7 +21,7 @@ from adsum.kernel.errors import Refuse, SpawnError
 from adsum.kernel.image import check_fits, likeness_of
 from adsum.kernel.journal import Tables
 from adsum.kernel.marks import on
-from adsum.kernel.network import unknown_node
+from adsum.kernel.network import ONWARD, unknown_node
 from adsum.kernel.node import Node
 from adsum.services.directory import Directory, Entry
 from adsum.services.sniffer import Sniffable
@@ -32,7 +32,7 @@ from adsum.transport.cluster.membership import Holding, Member, Membership
 from adsum.transport.courier import node_in
 from adsum.transport.frames import Parcel
 from adsum.transport.hub import Hub, HubSteward
-from adsum.transport.star import ONWARD, bound_for
+from adsum.transport.star import bound_for
 from adsum.transport.vocabulary import Fits, Permit, Settle, Transfer
 from adsum_ontologies import Action
 from adsum_ontologies.common import Reason
@@ -192,6 +192,14 @@ class Cluster(Hub):
         )
         return itertools.chain(super().absent(), far)
 
+    def forget(self, agent: str) -> bool:
+        held = self._held.get(agent)
+        if held is None or not self.holdings.orphaned(held):
+            return super().forget(agent)
+        self.holdings.ended.add(agent)
+        self.holdings.mark(agent)
+        return True
+
     # News from the cluster
 
     def member(self) -> Member:
@@ -292,11 +300,6 @@ class Cluster(Hub):
 
     def created(self, cell: Cell) -> None:
         self.release(cell.name)
-
-    def changed(self, cell: Cell) -> None:
-        if cell.running and cell.notes and (target := cell.notes.get(ONWARD)):
-            cell.note(ONWARD, None)
-            self.node.start_move(cell, target)
 
     def ended(self, cell: Cell, reason: str) -> None:
         super().ended(cell, reason)

@@ -134,7 +134,7 @@ class Holdings:
                     await self.put(name, wanted)
             else:
                 await self.lose(name)
-        elif held is None:
+        elif held is None or not (self.mine(held) or self.orphaned(held)):
             self.ended.discard(name)
         elif self.mine(held) and held.durable and name not in self.ended:
             await self._adopt(name)
@@ -142,6 +142,14 @@ class Holdings:
             await self.node.stored()  # its log goes first
             if self.wanted(name) is None and await self.put(name, None):
                 self.foreign.discard(name)
+                self.ended.discard(name)
+        elif self.orphaned(held) and name in self.ended:  # the operator has given it up
+            if await self.put(
+                name, replace(held, node=self.node.name, boot=self.membership.own.boot)
+            ):
+                await self.membership.storage.take(name)
+                assert self.node.journal is not None
+                self.node.journal.reset(name)
         elif self.orphaned(held) and held.leaf is None:
             await self._rescue(name, held)
         self.cluster.show(name)
