@@ -1,4 +1,4 @@
-# `docker compose up` runs a platform of two nodes. See docs/deployment.md.
+# `docker compose up` runs a platform of two nodes, and an XMPP server. See docs/deployment.md.
 name: adsum
 
 x-node: &node
@@ -53,12 +53,48 @@ services:
       - secrets:/secrets:ro
       - nats:/data
 
+  prosody:
+    build:
+      context: deploy
+      dockerfile: prosody.Dockerfile
+    init: true
+    restart: unless-stopped
+    command:
+      - sh
+      - -ec
+      - |
+        test -e /data/localhost.crt || openssl req -x509 -newkey ec -nodes -days 3650 \
+          -pkeyopt ec_paramgen_curve:P-256 -subj /CN=localhost -addext subjectAltName=DNS:localhost \
+          -keyout /data/localhost.key -out /data/localhost.crt
+        XMPP_SECRET="$$(cat /secrets/xmpp)" exec prosody -F --config /deploy/prosody.cfg.lua
+    depends_on:
+      secrets:
+        condition: service_completed_successfully
+    healthcheck:
+      test: [CMD-SHELL, "bash -c ': </dev/tcp/127.0.0.1/5347'"]
+      interval: 5s
+      start_period: 30s
+    ports:
+      - 127.0.0.1:5222:5222
+    volumes:
+      - ./deploy:/deploy:ro
+      - secrets:/secrets:ro
+      - prosody:/data
+
   node-a:
     <<: *node
+    depends_on:
+      nats:
+        condition: service_healthy
+      prosody:
+        condition: service_healthy
     environment:
       <<: *environment
       ADSUM_NODE: a
       ADSUM_PORT: "8470"
+      ADSUM_XMPP: agents.localhost
+      ADSUM_XMPP_SERVER: prosody:5347
+      ADSUM_XMPP_SECRET_FILE: /secrets/xmpp
     ports:
       - 127.0.0.1:8470:8470
     volumes:
@@ -82,5 +118,6 @@ services:
 volumes:
   secrets:
   nats:
+  prosody:
   node-a:
   node-b:

@@ -35,6 +35,8 @@ ssl = {{ key = "{home}/tls.pem", certificate = "{home}/tls.pem" }}
 VirtualHost "localhost"
 Component "{component}"
     component_secret = "{secret}"
+Component "other-{component}"
+    component_secret = "{secret}"
 """
 
 

@@ -24,9 +24,9 @@ from benchmarks.messaging.measure import (
 from benchmarks.messaging.prosody import prosody
 
 
-def message(act: str) -> Message:
+def message(act: str, to: str) -> Message:
     metadata = {"performative": act, "ontology": "bench"}
-    return Message(to="echo@localhost", body=BODY, thread="c", metadata=metadata)
+    return Message(to=to, body=BODY, thread="c", metadata=metadata)
 
 
 class Echo(CyclicBehaviour):
@@ -43,13 +43,13 @@ class Echo(CyclicBehaviour):
 
 
 class Driver(OneShotBehaviour):
-    def __init__(self, workload: str, count: int) -> None:
+    def __init__(self, workload: str, count: int, to: str = "echo@localhost") -> None:
         super().__init__()
-        self.workload, self.count = workload, count
+        self.workload, self.count, self.to = workload, count, to
         self.finished = asyncio.Event()
 
     async def ask(self) -> int:
-        await self.send(message("request"))
+        await self.send(message("request", self.to))
         return int((await self.receive(timeout=60)).body)
 
     async def run(self) -> None:
@@ -58,7 +58,9 @@ class Driver(OneShotBehaviour):
             await self.ask()
         with measured(self.count):
             for n in range(self.count):
-                await (self.ask() if self.workload == "ask" else self.send(message("inform")))
+                await (
+                    self.ask() if self.workload == "ask" else self.send(message("inform", self.to))
+                )
                 if n % 100 == 0:
                     await asyncio.sleep(0)
             assert await self.ask() == (0 if self.workload == "ask" else self.count)

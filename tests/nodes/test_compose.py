@@ -3,6 +3,7 @@
 Its volumes become temporary folders, and its addresses become free ports on loopback.
 """
 
+import asyncio
 import json
 import os
 import re
@@ -14,6 +15,7 @@ from pathlib import Path
 
 import pytest
 
+from adsum import Action
 from tests.nodes.nats import free_ports
 from tests.running import adsum
 
@@ -22,7 +24,7 @@ ROOT = Path(__file__).parents[2]
 
 @pytest.fixture(scope="module")
 def services():
-    for program in ("docker-compose", "nats-server"):
+    for program in ("docker-compose", "nats-server", "prosody", "openssl"):
         if shutil.which(program) is None:
             pytest.skip(f"{program} is not installed")
     command = ["docker-compose", "--profile", "*", "config", "--format", "json"]
@@ -32,7 +34,7 @@ def services():
 class Local:
     def __init__(self, services, folder, stack):
         self.services, self.folder, self.stack = services, folder, stack
-        known = ("4222", "8222", "8470", "8471")
+        known = ("4222", "8222", "8470", "8471", "5222", "5347")
         self.ports = dict(zip(known, map(str, free_ports(len(known))), strict=True))
         self.processes = {}
 
@@ -46,7 +48,7 @@ class Local:
                 source.mkdir(parents=True, exist_ok=True)
             places.setdefault(volume["target"], source)
         text = text.replace("$$", "$").replace("0.0.0.0", "127.0.0.1")
-        text = text.replace("@nats:", "@127.0.0.1:")
+        text = text.replace("@nats:", "@127.0.0.1:").replace("prosody:", "127.0.0.1:")
         text = re.sub(rf"\b({'|'.join(self.ports)})\b", lambda port: self.ports[port[0]], text)
         return re.sub(rf"(?<![\w/])({'|'.join(places)})\b", lambda at: str(places[at[0]]), text)
 
@@ -62,6 +64,8 @@ class Local:
         if "v2.9." in subprocess.check_output(["nats-server", "-v"], text=True):
             config = config.replace("sync_interval: always", "")  # 2.10 brought it
         (deploy / "nats.conf").write_text(config)
+        config = self.here(name, (deploy / "prosody.cfg.lua").read_text())
+        (deploy / "prosody.cfg.lua").write_text(f"run_as_root = true\n{config}")
         process = subprocess.Popen(
             [self.here(name, part) for part in self.services[name]["command"]],
             env=self.environment(name),
@@ -81,8 +85,28 @@ class Local:
         assert not until, output
         assert process.wait() == 0, output
 
+    def add_account(self, user, password):
+        config = self.here("prosody", "/deploy/prosody.cfg.lua")
+        command = ["prosodyctl", "--config", config, "--root", "register", user, "localhost"]
+        subprocess.run([*command, password], check=True, capture_output=True)
+
     def adsum(self, name, *arguments, **options):
         return adsum(*arguments, env=self.environment(name), **options).stdout
+
+
+class Add(Action[int]):
+    pass
+
+
+async def add_over_xmpp(port):
+    from tests.xmpp.peers import Typed
+
+    agent = Typed("ada@localhost", "password", port=int(port))
+    await agent.start(auto_register=False)
+    try:
+        return await agent.ask("counter", Add())
+    finally:
+        await agent.stop()
 
 
 def test_ports_are_published_on_loopback_only_and_the_image_is_not_root(services):
@@ -99,10 +123,13 @@ def test_the_services_make_one_platform_that_outlives_a_node(services, tmp_path)
         local.start("secrets")
         assert (tmp_path / "volumes/secrets/token").read_text() == token
         local.start("nats", until="Server is ready")
+        local.start("prosody", until="Activated service 'component'")
         for node in ("node-a", "node-b"):
             local.start(node, until="Ready")
         assert json.loads(local.adsum("node-b", "ask", "counter", "add", "--json")) == 1
+        local.add_account("ada", "password")
+        assert asyncio.run(add_over_xmpp(local.ports["5222"])) == 2
         local.processes["node-a"].terminate()
         assert local.processes["node-a"].wait() == 0
-        said = local.adsum("node-b", "console", input="request counter add amount=7654320\n")
+        said = local.adsum("node-b", "console", input="request counter add amount=7654319\n")
         assert "7654321" in said

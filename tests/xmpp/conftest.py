@@ -1,4 +1,3 @@
-import asyncio
 import itertools
 import shutil
 from contextlib import AsyncExitStack
@@ -58,14 +57,10 @@ async def home(where):
 
 
 @pytest.fixture
-async def start(where, monkeypatch):
+async def start(where):
     """Starts a SPADE agent with a new account."""
-    from spade.container import Container
 
     from tests.xmpp.peers import Plain
-
-    # Left alone, SPADE makes uvloop the policy of the whole process.
-    monkeypatch.setattr("spade.container.get_or_create_eventloop", asyncio.get_running_loop)
 
     def route(agent):
         if "@" in where.address:
@@ -73,7 +68,6 @@ async def start(where, monkeypatch):
         return f"{agent}@{where.address}", {}
 
     async def start(kind=Plain):
-        Container().reset()
         agent = kind(f"spade{next(numbers)}@localhost", "password", port=where.port)
         agent.route, agent.adsum = route, where.address
         await agent.start(auto_register=True)

@@ -2,9 +2,11 @@
 
 import asyncio
 import json
+from unittest.mock import patch
 
 from spade.agent import Agent as SpadeAgent
 from spade.behaviour import CyclicBehaviour
+from spade.container import Container
 from spade.message import Message as SpadeMessage
 
 from adsum import Action, Agent, Concept, Refuse, on
@@ -62,6 +64,12 @@ class Listen(CyclicBehaviour):
 class Plain(SpadeAgent):
     """A SPADE agent whose moves the test makes. `route` finds the way to one of ours."""
 
+    def __init__(self, *arguments, **options):
+        # Left alone, SPADE makes uvloop the policy of the whole process, and keeps its first loop.
+        with patch("spade.container.get_or_create_eventloop", asyncio.get_running_loop):
+            Container().reset()
+        super().__init__(*arguments, **options)
+
     async def setup(self):
         self.heard = asyncio.Queue()
         self.add_behaviour(Listen())
@@ -95,3 +103,18 @@ class Plain(SpadeAgent):
 
 class Typed(AdsumMixin, Plain):
     pass
+
+
+def watch(agent, address):
+    """Subscribe, and give a function that waits for a presence with some status."""
+    seen = asyncio.Queue()
+    agent.client.add_event_handler("presence", seen.put_nowait)
+    agent.presence.subscribe(address)
+
+    async def until(status):
+        async with asyncio.timeout(PATIENCE):
+            while status not in (presence := await seen.get())["status"]:
+                pass
+        return presence["type"]
+
+    return until

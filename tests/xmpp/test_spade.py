@@ -6,7 +6,7 @@ import json
 import pytest
 
 from adsum import Failed, Message, NoReply, NotUnderstood, Refused
-from tests.xmpp.peers import PATIENCE, Count, Greet, Greeter, Greeting, Repeat, Typed
+from tests.xmpp.peers import PATIENCE, Count, Greet, Greeter, Greeting, Repeat, Typed, watch
 
 ADA = {"@type": "greet", "name": "Ada"}
 on_prosody = pytest.mark.parametrize("mode", ["component", "account"])
@@ -196,21 +196,6 @@ async def test_names_that_are_no_addresses(home, start):
         await client.send(Message("inform", receiver=agent.jid.bare, content=b"\0\xff"))
         assert (await agent.answer("thanks")).body == "AP8="
         assert (await client.receive()).content == "thanks"
-
-
-def watch(agent, address):
-    """Subscribe, and give a function that waits for a presence with some status."""
-    seen = asyncio.Queue()
-    agent.client.add_event_handler("presence", seen.put_nowait)
-    agent.presence.subscribe(address)
-
-    async def until(status):
-        async with asyncio.timeout(PATIENCE):
-            while status not in (presence := await seen.get())["status"]:
-                pass
-        return presence["type"]
-
-    return until
 
 
 @as_component

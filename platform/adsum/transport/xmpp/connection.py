@@ -50,6 +50,12 @@ class Login:
         return context
 
 
+def _explained(why: object) -> str:
+    if isinstance(why, ssl.SSLError):
+        return f"{why}; name the certificates to trust with --xmpp-ca"
+    return "the server closed the connection"
+
+
 class Connection:
     """`receive` is given each stanza, and returns whether it has dealt with it."""
 
@@ -75,10 +81,10 @@ class Connection:
         for event, handler in {
             "session_start": lambda _: self._open.set(),
             "connection_failed": lambda error: self.abort(str(error)),
-            "ssl_invalid_chain": lambda error: self.abort(f"{error}; trust it with --xmpp-ca"),
+            "ssl_invalid_chain": lambda error: self.abort(_explained(error)),
             "failed_all_auth": lambda _: self.abort("the account or its password was refused"),
             "stream_error": lambda e: self.abort(f"{e['condition']} {e['text']}".strip()),
-            "disconnected": lambda _: self.abort("the server closed the connection"),
+            "disconnected": lambda why: self.abort(_explained(why)),
         }.items():
             stream.add_event_handler(event, handler)
 
