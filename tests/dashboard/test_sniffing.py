@@ -65,6 +65,14 @@ async def test_a_participant_cannot_hide_behind_the_observers_name(server, http)
     assert (await take(sniffer, 1))[0]["sender"] == "observer:x:main"
 
 
+async def test_odd_content_does_not_end_the_stream(server, http):
+    sniffer = await http.get("/api/sniff")
+    odd = ["\ud800", 10**5000, float("nan"), object(), {(1, 2): {3}}, b"\xff", "the end"]
+    for content in odd:
+        record(server.platform, content)
+    assert (await take(sniffer, len(odd)))[-1]["content"] == "the end"
+
+
 @pytest.mark.parametrize(("query", "whole"), [("", 10_000), ("&rate=100", 1000)])
 async def test_what_is_left_out_is_counted(server, http, query, whole):
     sniffer = await http.get(f"/api/sniff?agent=void*{query}")

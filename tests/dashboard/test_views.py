@@ -140,7 +140,6 @@ def test_composing_and_sniffing(running, visit):
     expect(messages.last).to_contain_text("get-description")
     running.ask("workshop", "flood", {"count": 5000})
     expect(page.get_by_text("sampling", exact=True)).to_be_visible()
-    expect(page.get_by_text(re.compile("messages not shown")).first).to_be_attached()
     assert messages.count() < 50
 
 

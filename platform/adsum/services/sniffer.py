@@ -55,6 +55,10 @@ def sniffed(node: Node, mail: Mail, protocol: str | None) -> Line:
     """One mail as JSON data, with private fields hidden."""
     router = node.router
     content = mail.content.data if type(mail.content) is Summary else shown(router, mail)
+    try:
+        msgspec.json.encode(content)
+    except ValueError:  # such as half of a surrogate pair
+        content = "[content that has no JSON form]"
     return {
         "at": datetime.fromtimestamp(mail.at, UTC).isoformat(timespec="microseconds"),
         "act": mail.act,

@@ -1,13 +1,13 @@
 // One agent: what it understands, and how it is doing.
 
 import { fill, h, redrawer } from "../ui/dom.js";
-import { json, number } from "../ui/format.js";
+import { json, number, shortened } from "../ui/format.js";
 import { look } from "../ui/http.js";
 import { every } from "../ui/timing.js";
 import { card, empty, notice, stat, table } from "../ui/widgets.js";
 import { commands } from "./commands.js";
 import { actBadge, agentLink, facts, gist, linkButton, stateBadge } from "./common.js";
-import { entry, schemaView, typeName } from "./schema.js";
+import { entry, prose, schemaView, typeName } from "./schema.js";
 
 const MAIL = [
   { title: "From", cell: (mail) => agentLink(mail.sender) },
@@ -20,7 +20,7 @@ function handlerEntry(name, handler) {
   const title = [
     h("strong.mono", content),
     actBadge(act),
-    result && h("span.muted.fine", `→ ${typeName(result)}`),
+    result && h("span.muted.fine", `→ ${shortened(typeName(result), 40)}`),
   ];
   return entry(title, doc, () => [
     schema && schemaView(schema, { result }),
@@ -48,7 +48,7 @@ function figures({ state, mailbox, turns, errors }) {
 
 function panels(manual) {
   const about = (info) => [
-    manual.doc && h("p", manual.doc.split("\n\n")[0]),
+    manual.doc && h("p", prose(manual.doc.split("\n\n")[0])),
     facts([
       ["Class", info.kind],
       ["Node", info.node],

@@ -6,6 +6,7 @@ import { exactly, lines, look, request } from "../ui/http.js";
 import { button, empty, field, form, notice } from "../ui/widgets.js";
 import { keepInAddress } from "./common.js";
 import { exchange } from "./replies.js";
+import { prose } from "./schema.js";
 import { schemaForm } from "./schema-form.js";
 
 const ASKING = ["request", "query-ref", "query-if", "subscribe"];
@@ -52,7 +53,7 @@ function actionForm(send, params, leaving) {
     fields = schemaForm(handler["content-schema"]);
     fill(
       body,
-      handler.doc && h("p.muted", handler.doc),
+      handler.doc && h("p.muted", prose(handler.doc)),
       fields.element.firstChild && fields.element,
     );
     keepInAddress("compose", { agent: agent.value.trim(), action: handler.content });

@@ -5,8 +5,9 @@ import { count } from "../ui/format.js";
 import { gist, toneOf } from "./common.js";
 
 const ROW = 38;
-const SPARE = 4;
-const MOST_LANES = 12;
+const SPARE = 1;
+const LANE = 100;
+const FEWEST_LANES = 5;
 const OTHERS = "(others)";
 const clock = new Intl.DateTimeFormat(undefined, {
   hour: "2-digit",
@@ -16,19 +17,30 @@ const clock = new Intl.DateTimeFormat(undefined, {
   hourCycle: "h23",
 });
 
-/** The busiest names, in the order in which they had lanes before or else first appear. */
-function chooseLanes(items, before) {
-  const counts = new Map(before.map((name) => [name, 0]));
+function tally(items) {
+  const counts = new Map();
   for (const { line } of items) {
     if (line.gap) continue;
     for (const name of [line.sender, line.receiver]) counts.set(name, (counts.get(name) ?? 0) + 1);
   }
-  const names = [...counts.keys()].filter((name) => counts.get(name));
-  if (names.length <= MOST_LANES) return names;
-  const busiest = new Set(
-    names.toSorted((a, b) => counts.get(b) - counts.get(a)).slice(0, MOST_LANES - 1),
-  );
-  return [...names.filter((name) => busiest.has(name)), OTHERS];
+  return counts;
+}
+
+/**
+ * Up to `room` lanes for the `wanted` names and their counts. A name keeps its place, and one
+ * that is no longer wanted stays until its place is needed.
+ */
+function chooseLanes(wanted, before, room) {
+  const crowded = wanted.size > room;
+  const most = crowded ? room - 1 : room;
+  const rank = (name) => wanted.get(name) + (before.includes(name) ? 0.5 : 0);
+  const chosen = new Set([...wanted.keys()].sort((a, b) => rank(b) - rank(a)).slice(0, most));
+  const lanes = before.filter((name) => name !== OTHERS).slice(0, most);
+  for (const name of wanted.keys()) {
+    if (!chosen.has(name) || lanes.includes(name)) continue;
+    lanes[lanes.length < most ? lanes.length : lanes.findIndex((old) => !chosen.has(old))] = name;
+  }
+  return crowded ? [...lanes, OTHERS] : lanes;
 }
 
 function arrow(line, lanes) {
@@ -48,6 +60,7 @@ function arrow(line, lanes) {
 
 export class Diagram {
   #items = [];
+  #names = new Map();
   #lanes = [];
   #selected = null;
   #cause = null;
@@ -89,19 +102,7 @@ export class Diagram {
   /** Show these items, with the latest in sight. */
   show(items) {
     this.#items = [...items];
-    const lanes = chooseLanes(items, this.#lanes);
-    if (String(lanes) !== String(this.#lanes)) {
-      this.#lanes = lanes;
-      this.element.style.setProperty("--lanes", lanes.length || 1);
-      fill(
-        this.#head,
-        lanes.map((name) => h("div", h("span", { title: name }, name))),
-      );
-      fill(
-        this.#lines,
-        lanes.map(() => h("i")),
-      );
-    }
+    this.#names = tally(items);
     this.#sheet.style.height = `${items.length * ROW + 12}px`;
     this.element.scrollTop = this.element.scrollHeight;
     this.#draw();
@@ -139,24 +140,46 @@ export class Diagram {
     const { scrollTop, clientHeight } = this.element;
     const first = Math.max(0, Math.floor(scrollTop / ROW) - SPARE);
     const visible = this.#items.slice(first, first + Math.ceil(clientHeight / ROW) + 2 * SPARE);
+    this.#drawLanes(visible);
     this.#rows.style.top = `${first * ROW}px`;
     this.#drawRows(visible.map((item) => ({ item })));
+  }
+
+  /** Every name if all fit; otherwise those of the rows in sight. */
+  #drawLanes(visible) {
+    const room = Math.max(FEWEST_LANES, Math.floor(this.element.clientWidth / LANE) - 1);
+    const wanted = this.#names.size <= room ? this.#names : tally(visible);
+    const lanes = chooseLanes(
+      wanted,
+      this.#lanes.filter((name) => this.#names.has(name)),
+      room,
+    );
+    if (String(lanes) === String(this.#lanes)) return;
+    this.#lanes = lanes;
+    this.element.style.setProperty("--lanes", lanes.length || 1);
+    fill(
+      this.#head,
+      lanes.map((name) => h("div", h("span", { title: name }, name))),
+    );
+    fill(
+      this.#lines,
+      lanes.map(() => h("i")),
+    );
   }
 
   #row({ key, line }) {
     if (line.gap)
       return { element: h("div.gap", h("span", `${count(line.gap, "message")} not shown`)) };
-    const label = `${line.act} from ${line.sender} to ${line.receiver}: ${gist(line.content)}`;
+    const route = h("span.unseen", ` from ${line.sender} to ${line.receiver}`);
     const element = h("div.message", {
       id: key,
       role: "option",
-      "aria-label": label,
       onclick: () => this.onSelect(line),
     });
     let drawnFor;
     const update = () => {
       if (drawnFor !== this.#lanes)
-        fill(element, h("time", clock.format(new Date(line.at))), arrow(line, this.#lanes));
+        fill(element, h("time", clock.format(new Date(line.at))), arrow(line, this.#lanes), route);
       drawnFor = this.#lanes;
       element.ariaSelected = line === this.#selected;
       element.classList.toggle("cause", line.id === this.#cause);

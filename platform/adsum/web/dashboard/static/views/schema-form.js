@@ -3,7 +3,7 @@
 import { h } from "../ui/dom.js";
 import { exactly } from "../ui/http.js";
 import { field } from "../ui/widgets.js";
-import { fieldsOf, isBytes, resolved, typeName } from "./schema.js";
+import { fieldsOf, isBytes, prose, resolved, typeName } from "./schema.js";
 
 const DEEPEST = 2;
 const SCALARS = ["string", "integer", "number"];
@@ -54,13 +54,17 @@ function control(one, root) {
       lines().length ? lines().map((line) => scalar(item.type, line)) : undefined;
     return { input, read, how: "one on each line" };
   }
-  const takesText = schema.anyOf?.some((choice) => resolved(choice, root).type === "string");
-  const isText = () => takesText && /^\s*[^\s[{"\d-]/.test(input.value);
-  return {
-    input,
-    read: () => (isText() ? input.value : jsonIn(name, input.value)),
-    how: "as JSON",
-  };
+  const choices = (schema.anyOf ?? []).map((choice) => resolved(choice, root));
+  const takesText = choices.some((choice) => choice.type === "string" && !isBytes(choice));
+  const picker =
+    choices.some(isBytes) && h("input", { type: "file", "aria-label": `${name} as a file` });
+  function read() {
+    if (picker?.files?.length) return picker.files[0];
+    return takesText && /^\s*[^\s[{"\d-]/.test(input.value)
+      ? input.value
+      : jsonIn(name, input.value);
+  }
+  return { input, picker, read, how: picker ? "a file, or JSON" : "as JSON" };
 }
 
 function part(one, root, depth) {
@@ -74,11 +78,11 @@ function part(one, root, depth) {
     );
     return { element: h("details.group", { open: one.required }, title, element), read };
   }
-  const { input, read, how } = control(one, root);
+  const { input, picker, read, how } = control(one, root);
   input.ariaLabel = one.name;
   const kind = input.tagName === "SELECT" ? "" : typeName(one.schema, root);
   const hint = [one.required && "required", kind, how, one.note].filter(Boolean).join(" · ");
-  return { element: field(one.name, input, hint), read };
+  return { element: field(one.name, [picker, input], prose(hint)), read };
 }
 
 function emptyValue({ required, schema }) {

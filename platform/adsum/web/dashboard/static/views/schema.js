@@ -37,7 +37,11 @@ export function typeName(given, root = given, depth = 0) {
   const choices = schema.anyOf ?? schema.oneOf;
   if (schema.properties?.["@type"]) return schema.properties["@type"].const;
   if (schema.enum || "const" in schema) return (schema.enum ?? [schema.const]).join(" | ");
-  if (choices) return choices.map(inner).join(" or ");
+  if (choices)
+    return choices
+      .filter((one) => one.type !== "null")
+      .map(inner)
+      .join(" or ");
   if (schema.prefixItems) return `(${schema.prefixItems.map(inner).join(", ")})`;
   if (schema.type === "array") return `list of ${inner(schema.items ?? {})}`;
   if (isBytes(schema)) return "bytes";
@@ -60,7 +64,7 @@ export function schemaView(schema, { hidden = [], result } = {}) {
     { title: "Field", cell: name },
     {
       title: "Type",
-      cell: (one) => [typeName(one.schema, schema), one.note && h("div.muted", one.note)],
+      cell: (one) => [typeName(one.schema, schema), one.note && h("div.muted", prose(one.note))],
     },
     { title: "Default", cell: defaultOf, class: "muted" },
   ];
@@ -74,18 +78,25 @@ export function schemaView(schema, { hidden = [], result } = {}) {
   ];
 }
 
+/** A docstring, with what it has in backticks as code. */
+export function prose(text) {
+  return text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+}
+
 /** A content's name with a line about it, which opens to show more. */
 export function entry(title, doc, more) {
   const [first, ...rest] = doc.split("\n\n");
   const body = h("div.stack.tight");
   const ontoggle = () => {
     if (!body.firstChild)
-      body.append(...[rest.map((text) => h("p.muted", text)), more()].flat(2).filter(Boolean));
+      body.append(
+        ...[rest.map((text) => h("p.muted", prose(text))), more()].flat(2).filter(Boolean),
+      );
   };
   return h(
     "details.entry",
     { ontoggle },
-    h("summary", h("span.row", title), first && h("span.muted.fine", first)),
+    h("summary", h("span.row", title), first && h("span.muted.fine", prose(first))),
     body,
   );
 }

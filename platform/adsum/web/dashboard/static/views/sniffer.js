@@ -22,7 +22,6 @@ const PROTOCOLS = [
   "propose",
 ];
 const TYPING_MS = 250;
-const SAMPLING_MS = 3000;
 
 function details(line, cause, { select, filter }) {
   const only = (name) =>
@@ -65,9 +64,9 @@ async function drawCause(place, line, { items, select, signal }) {
 }
 
 export function sniffer({ root, tools, params, signal }) {
-  let [traffic, listening, typing, calm] = [];
+  let [traffic, listening, typing] = [];
   let due = false;
-  let [paused, missed, unseen] = [false, 0, 0];
+  let [paused, unseen] = [false, 0];
   const inputs = Object.entries(FILTERS).map(([name, placeholder]) => {
     const list = name === "protocol" ? "protocols" : null;
     const oninput = () => {
@@ -99,6 +98,7 @@ export function sniffer({ root, tools, params, signal }) {
     [diagram.element.hidden, nothing.hidden] = [!traffic.items.length, traffic.items.length > 0];
     if (!paused) diagram.show(traffic.items);
     const shown = count(diagram.items.filter((item) => !item.line.gap).length, "message");
+    const missed = traffic.items.reduce((sum, { line }) => sum + (line.gap ?? 0), 0);
     fill(
       status,
       paused ? badge("paused") : badge("live", "good"),
@@ -107,7 +107,7 @@ export function sniffer({ root, tools, params, signal }) {
         badge("sampling", "warn"),
         h(
           "span.warn.fine",
-          `${number(missed)} came too fast to be shown. Filter to see a part whole.`,
+          `${number(missed)} came too fast to be shown. A filter leaves out fewer.`,
         ),
       ],
     );
@@ -123,16 +123,7 @@ export function sniffer({ root, tools, params, signal }) {
     redraw();
   }
   function onNews(lines) {
-    for (const { gap } of lines) {
-      unseen += gap ?? 1;
-      if (!gap) continue;
-      missed += gap;
-      clearTimeout(calm);
-      calm = setTimeout(() => {
-        missed = 0;
-        redraw();
-      }, SAMPLING_MS);
-    }
+    for (const { gap } of lines) unseen += gap ?? 1;
     redraw();
   }
   function listen() {
@@ -140,7 +131,7 @@ export function sniffer({ root, tools, params, signal }) {
     const values = Object.fromEntries(inputs.map((input) => [input.name, input.value.trim()]));
     keepInAddress("sniffer", values);
     listening?.abort();
-    [traffic, listening, missed] = [new Traffic(), new AbortController(), 0];
+    [traffic, listening] = [new Traffic(), new AbortController()];
     const filters = { ...values, agent: values.agent.split(/[\s,]+/) };
     traffic.follow(filters, AbortSignal.any([signal, listening.signal]), onNews);
     const filtered = Object.values(values).some(Boolean);
