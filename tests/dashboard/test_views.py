@@ -137,7 +137,7 @@ def test_composing_and_sniffing(running, visit):
 
     page.get_by_role("searchbox", name="conversation").fill("")
     expect(page).to_have_url(re.compile("sniffer$"))
-    expect(messages.last).to_contain_text("get-description")
+    expect(messages.last).to_contain_text("from ams to sender-")
     running.ask("workshop", "flood", {"count": 5000})
     expect(page.get_by_text("sampling", exact=True)).to_be_visible()
     assert messages.count() < 50
