@@ -34,8 +34,15 @@ class Agent(Following[S], Initiator):
     async def spawn(
         self, kind: type[A], /, name: str | None = None, *, state: Any = None, **settings: Any
     ) -> A:
-        """Start another agent on this node. `settings` go to its `__init__`."""
-        return cast("A", (await self._port.node.spawn(kind, name, state, settings)).agent)
+        """Start another agent on this node. `settings` go to its `__init__`.
+
+        A start hook runs again after a restart, so there an agent that exists is just returned.
+        """
+        node = self._port.node
+        existing = node.cells.get(name or "")
+        if self._port.stop_reason is not None and existing and type(existing.agent) is kind:
+            return existing.agent
+        return cast("A", (await node.spawn(kind, name, state, settings)).agent)
 
     async def move(self, node: str) -> None:
         """Go to another node when this turn ends. Raises `Refused` if that cannot be.

@@ -243,7 +243,11 @@ class Platform(Correspondent):
         return Client(node, inbox, leave)
 
     async def settle(self) -> None:
-        """Wait until every active agent on this node has handled its mail."""
+        """Wait until every active agent on this node has handled its mail.
+
+        Other nodes then also know of the classes that are installed here.
+        """
+        await self.node.network.caught_up()
         await self.node.settle()
 
     @property

@@ -355,3 +355,27 @@ async def test_a_failed_turn_starts_no_timer_and_ends_nothing(platform):
         await platform.ask(await platform.spawn(Rash), Nap(seconds=0))
     await asyncio.sleep(2)
     assert await platform.ask("rash", Seen()) == ()
+
+
+async def test_a_task_that_a_turn_leaves_running_is_not_part_of_a_later_one(platform):
+    class Leaky(Agent[Tally]):
+        @on.inform
+        async def hear(self, note: Note) -> None:
+            self.task = asyncio.ensure_future(self.bump())
+
+        async def bump(self):
+            await asyncio.sleep(1)
+            async with self.turn():
+                self.state.total += 1
+
+        @on.request
+        async def nap(self, action: Nap) -> None:
+            await asyncio.sleep(action.seconds)
+            raise Refuse
+
+    leaky = await platform.spawn(Leaky)
+    await platform.inform(leaky, Note(n=1))
+    with pytest.raises(Refused):
+        await platform.ask(leaky, Nap(seconds=2))
+    await leaky.task
+    assert leaky.state.total == 1

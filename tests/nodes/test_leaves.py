@@ -208,3 +208,15 @@ async def test_a_subscriber_hears_that_a_publisher_has_forgotten_it(star, monkey
                 job.task.cancel()
             with pytest.raises(Failed, match="updates are missing"):
                 await anext(updates)
+
+
+async def test_an_agent_that_is_killed_while_its_leaf_is_away_stays_dead(star):
+    async with star.hub() as hub:
+        async with star.leaf("a") as leaf:
+            await hub.ask((await leaf.spawn(Counter)).name, Add())
+        while (await hub.ams.nodes())["a"].online:
+            pass
+        await hub.ams.kill("counter")
+        async with star.leaf("a") as leaf:
+            await leaf.spawn(Counter, "counter")
+            assert await hub.ask("counter", Add()) == 1

@@ -1,6 +1,7 @@
 """A platform that the tests kill: `python -m tests.storage.program FOLDER SCENE`."""
 
 import asyncio
+import contextlib
 import os
 import resource
 import signal
@@ -8,7 +9,7 @@ import sys
 from pathlib import Path
 
 from adsum import Action, Agent, AskError, Platform, on
-from tests.kernel.cast import Add, Counter, Note, Tally
+from tests.kernel.cast import Add, Counter, Listener, Note, Tally
 
 
 def die():
@@ -25,6 +26,8 @@ class Payer(Agent[Tally]):
     @on.inform
     async def pay(self, action: Pay) -> None:
         await self.inform("counter", Note(n=7))
+        if not os.path.exists(action.fuse):  # noqa: ASYNC240
+            await self.df.find()  # a replay need not repeat its asks of others
         self.state.total = await self.ask("counter", Add(amount=10))
         if os.path.exists(action.fuse):  # noqa: ASYNC240
             os.remove(action.fuse)
@@ -41,7 +44,7 @@ class Fragile(Agent[Tally]):
         self.state.notes.append(note.n)
 
 
-AGENTS = {"counter": Counter, "payer": Payer, "fragile": Fragile}
+AGENTS = {"counter": Counter, "payer": Payer, "fragile": Fragile, "listener": Listener}
 
 
 async def main(folder, scene):
@@ -57,7 +60,14 @@ async def main(folder, scene):
             await platform.ams.suspend("fragile")
             for n in (1, 13, 2):
                 await platform.inform("fragile", Note(n=n))
-            await platform.ams.resume("fragile")
+        if scene in ("poison", "again"):
+            with contextlib.suppress(AskError):  # unless that was stored before the crash
+                await platform.ams.resume("fragile")
+        if scene == "tell":
+            await platform.ams.suspend("listener")
+            await platform.ask("counter", Add(then="tell"))
+            await platform.settle()
+            die()
         if scene == "queue":
             await platform.spawn(Counter, "spawned", state=Tally(total=5))
             await platform.ams.suspend("spawned")

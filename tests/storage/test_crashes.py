@@ -60,12 +60,20 @@ async def test_a_replayed_turn_gets_the_recorded_reply(tmp_path):
 
 
 async def test_a_message_that_kills_its_node_three_times_is_a_dead_letter(tmp_path):
-    runs = [play(tmp_path, scene) for scene in ("poison", "", "", "")]
+    runs = [play(tmp_path, scene) for scene in ("poison", "again", "again", "again")]
     assert runs == [["dying"]] * 3 + [[]]
     async with Platform(data=tmp_path) as platform:
         assert (await platform.spawn(AGENTS["fragile"])).state.notes == [1, 2]
         (letter,) = platform.dead_letters
         assert (letter.reason.code, letter.message.content.n) == ("poison", 13)
+
+
+async def test_committed_mail_to_a_stateless_agent_is_kept_until_it_is_handled(tmp_path):
+    play(tmp_path, "tell")
+    for heard in ((1,), ()):
+        async with Platform(data=tmp_path) as platform:
+            await platform.launch(AGENTS)
+            assert await platform.ask("listener", Seen()) == heard
 
 
 async def test_a_full_disk_refuses_new_work_and_keeps_the_old(tmp_path):

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from contextvars import ContextVar
 from time import perf_counter
 from typing import TYPE_CHECKING, Any
 
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger("adsum")
 
+_TURN: ContextVar[int] = ContextVar("adsum.turn", default=-1)
+"""Tells a task that an earlier turn left running from one that belongs to the present turn."""
+
 _NO_HANDLERS: dict[type | None, Handler] = {}
 CANCELLED = Reason(code="cancelled", text="cancelled by its sender")
 
@@ -35,6 +39,7 @@ class Cell(Port):
         "_cancelling",
         "_jobs",
         "_parked",
+        "_token",
         "agent",
         "blueprint",
         "error",
@@ -78,6 +83,7 @@ class Cell(Port):
         """The platform's own facts about the agent, which are saved and moved with it."""
         self.watchers: list[tuple[Callable[[], bool], Waiter]] | None = None
         self._parked: Waiter | None = None
+        self._token: int | None = None
         self._jobs: Jobs | None = None
 
     @property
@@ -92,7 +98,14 @@ class Cell(Port):
         return self.task is None and self._jobs is None and not self.blueprint.marked
 
     def in_turn(self) -> bool:
-        return self.holder is SCOPE.get()
+        holder = self.holder
+        if holder is not SCOPE.get():
+            return False
+        return holder is not self or self._token is None or _TURN.get() == self._token
+
+    @property
+    def busy(self) -> bool:
+        return self.holder is not None
 
     def replays_after_stop(self) -> bool:
         return self.stop_reason in ("shutdown", "restart", "move", "fenced") and self.durable
@@ -105,11 +118,30 @@ class Cell(Port):
     def fenced(self) -> bool:
         return self.keeper is not None and self.keeper.fenced
 
+    @property
+    def gone_until_restart(self) -> bool:
+        return self.failed == "stopped" and not self.durable
+
     def when_taken(self, callback: Callable[[], None]) -> None:
         if self.keeper is None:
             callback()
         else:
             self.keeper.when_stored(callback)
+
+    def when_safe(self, callback: Callable[[], None]) -> None:
+        if self.durable or not self.box:
+            self.when_taken(callback)
+        else:
+            marker = Loan(self.router.scheduler)
+            marker.reached = callback
+            self.box.append(marker)
+
+    def clear_box(self) -> None:
+        """Empty the mailbox of an agent whose mail has gone elsewhere."""
+        markers = [item for item in self.box if type(item) is Loan and item.on is None]
+        self.box.clear()
+        for marker in markers:
+            marker.grant()
 
     def save_mark(self, stream: Stream, position: int | None) -> None:
         if self.keeper is not None:
@@ -270,8 +302,10 @@ class Cell(Port):
 
     async def _take(self, mail: Mail) -> None:
         """The long way through a turn: stored, encoded, concurrent or streaming."""
-        self.asked = 0
+        self.asked = None
         if self.keeper is not None:
+            self._token = self.turns
+            _TURN.set(self.turns)
             check = self.keeper.before_turn(mail)
             if check is not None and not await check:
                 return

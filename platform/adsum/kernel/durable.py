@@ -278,9 +278,11 @@ class DurableKeeper(Keeper):
         leaving = [*self._take_held(mail.to), mail]
         if scope is not None and scope.replayed and scope.name == self.cell.name:
             self._asking.add(scope.cause)
+            counts = scope.asked = scope.asked or {}
             for one in leaving:
-                scope.asked += 1
-                one.id = _derive(self.outbox.stream, scope.cause, scope.asked, str(one.to), one.act)
+                kind = (str(one.to), one.act, one.content_name)
+                counts[kind] = counts.get(kind, 0) + 1
+                one.id = _derive(self.outbox.stream, scope.cause, kind, counts[kind])
                 one.replays = ()
         if self._uncommitted:
             try:

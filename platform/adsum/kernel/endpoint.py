@@ -64,9 +64,17 @@ class Endpoint(Scope):
     def fenced(self) -> bool:
         return False
 
+    @property
+    def gone_until_restart(self) -> bool:
+        return False
+
     def when_taken(self, callback: Callable[[], None]) -> None:
         """Call back once all that was pushed so far is as safe as its receiver can make it."""
         callback()
+
+    def when_safe(self, callback: Callable[[], None]) -> None:
+        """As `when_taken`, but an agent here that stores nothing must have handled the mail."""
+        self.when_taken(callback)
 
     def save_mark(self, stream: Stream, position: int | None) -> None:
         """Remember an entry of `marks` for as long as the mail that it stands for."""

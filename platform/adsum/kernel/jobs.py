@@ -23,15 +23,15 @@ FAULTS = (Exception, SystemExit, asyncio.CancelledError)
 
 
 class Loan(Waiter):
-    """A job's place in the mailbox, where it waits for the agent's turn."""
+    """A place in the mailbox, which a job holds while it waits for the agent's turn."""
 
-    __slots__ = ("job",)
+    __slots__ = ("reached",)
 
-    job: "Job"
+    reached: Callable[[], None]
 
     def grant(self) -> None:
         if not self.done:
-            self.job.seize()
+            self.reached()
             self.wake()
 
 
@@ -66,7 +66,7 @@ class Job(Scope):
         if cycle := cell.waits and self.cycle_through(cell):
             raise RuntimeError(f"the turn can never come: {' -> '.join(cycle)}")
         loan = Loan(cell.router.scheduler, cell)
-        loan.job = self
+        loan.reached = self.seize
         self.waits = self.waits or set()
         self.waits.add(loan)
         cell.box.append(loan)

@@ -58,11 +58,16 @@ class Outbox:
         router = self._router
         stamped: dict[str, list[int]] = {}
         for mail in mails:
+            if mail.stamp and (target := router.routes.get(mail.to)) and target.gone_until_restart:
+                continue
             router.post(mail)
             if mail.stamp is not None:
                 stamped.setdefault(mail.to, []).append(mail.stamp[1])
         for name, positions in stamped.items():
-            router.when_taken(name, partial(self._taken, positions))
+            if target := router.find(name):
+                target.when_safe(partial(self._taken, positions))
+            else:
+                self._taken(positions)
 
     def _taken(self, positions: list[int]) -> None:
         if self.shut:

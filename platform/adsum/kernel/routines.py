@@ -64,7 +64,7 @@ async def _try_step(cell: "Cell", job: Job, step: Marked) -> bool:
     async with job.turn():
         if step.mark.when is not None and not step.mark.when(cell.agent):
             return False
-        job.cause, job.asked = keeper.step_cause(), 0
+        job.cause, job.asked = keeper.step_cause(), None
         following = await step.method(cell.agent)
         name = "" if following is None else kebab(getattr(following, "__name__", "?"))
         if name and name not in cell.blueprint.steps:

@@ -29,9 +29,15 @@ class Scope:
         self.cause = 0
         self.answered: Mail | None = None
         """`mail`, once the handler has answered it or put the answer off."""
-        self.asked = 0
+        self.asked: dict[object, int] | None = None
+        """How often it has sent each kind of replayable mail, for this cause."""
         self.waits: set[Waiter] | None = None
         self.since = 0.0
+
+    @property
+    def busy(self) -> bool:
+        """Whether what it waits for holds up anyone who waits for it."""
+        return True
 
     @property
     def replayed(self) -> bool:
@@ -46,7 +52,7 @@ class Scope:
             scope, trail = trails.pop()
             if scope is self:
                 return trail
-            for waiter in scope.waits or ():
+            for waiter in (scope.waits or ()) if scope.busy else ():
                 if not waiter.done and waiter.on is not None and waiter.on not in seen:
                     seen.add(waiter.on)
                     trails.append((waiter.on, [*trail, waiter.on.name]))

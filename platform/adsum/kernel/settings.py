@@ -4,13 +4,22 @@ import inspect
 import typing
 from typing import Any
 
+from pydantic import ValidationError
+
 from adsum.kernel.errors import SpawnError
-from adsum.kernel.values import Codec, codec_for, decode
+from adsum.kernel.values import Codec, codec_for, decode, faults
 
 
 def _codecs(kind: type, names: typing.Iterable[str]) -> dict[str, Codec]:
     hints = typing.get_type_hints(kind.__init__)  # type: ignore[misc]
     return {name: codec_for(hints.get(name, Any)) for name in names}
+
+
+def _validated(name: str, codec: Codec, value: Any) -> Any:
+    try:
+        return codec.validate(value)
+    except ValidationError as error:
+        raise ValueError(f"{name} {faults(error)}") from None
 
 
 def settings_from(kind: type, plain: dict[str, Any]) -> dict[str, Any]:
@@ -21,7 +30,7 @@ def settings_from(kind: type, plain: dict[str, Any]) -> dict[str, Any]:
             raise TypeError("it takes none")
         inspect.signature(kind.__init__).bind(None, **plain)  # type: ignore[misc]
         codecs = _codecs(kind, plain) if plain else {}
-        return {name: codec.validate(plain[name]) for name, codec in codecs.items()}
+        return {name: _validated(name, codec, plain[name]) for name, codec in codecs.items()}
     except (TypeError, ValueError) as error:
         raise SpawnError(f"wrong settings for {kind.__name__}: {error}") from None
 

@@ -254,6 +254,8 @@ class Supervisor:
         if cell.box and not kept:
             text = f"{cell.name} ended before it had dealt with this"
             self.return_mail(cell, Reason(code="agent-ended", text=text))
+        if reason == "move":
+            cell.clear_box()
         if reason in ("quit", "destroy"):
             for question in (cell.deferred or {}).values():
                 text = f"{cell.name} ended before it had answered"
@@ -264,7 +266,7 @@ class Supervisor:
 
     def return_mail(self, cell: Cell, reason: Reason) -> None:
         mails = cell.open_mail()
-        cell.box.clear()
+        cell.clear_box()
         for mail in mails:
             cell.router.bounce(mail, reason)
         cell.admit()

@@ -14,6 +14,8 @@ from msgspec import msgpack
 from pydantic import Secret, SecretBytes, SecretStr, TypeAdapter, ValidationError
 from pydantic_core import to_jsonable_python
 
+from adsum.acl import Message
+from adsum.acl import json as acl_json
 from adsum.kernel.mail import Packed, pack, unpack
 from adsum_ontologies import AID, Concept
 from adsum_ontologies.concept import per_class
@@ -34,6 +36,11 @@ _EXTENSIONS: list[tuple[type, Convert, Convert]] = [
     (tuple, lambda items: _exact(list(items)), tuple),
     (set, lambda items: _exact(sorted(items, key=repr)), set),
     (frozenset, lambda items: _exact(sorted(items, key=repr)), frozenset),
+    (
+        Message,
+        lambda message: [acl_json.to_data(message.replace(content=None)), _exact(message.content)],
+        lambda parts: acl_json.from_data(parts[0]).replace(content=parts[1]),
+    ),
 ]
 """Each type's MessagePack extension code is its place here, from 1. That is part of format 1."""
 

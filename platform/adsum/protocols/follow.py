@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from adsum.kernel.cell import Cell
 
 _NOTE = "follow "
+_LOOK, _LOOKS = 0.1, 300
 
 
 class Following(BaseAgent[S], Subscribing):
@@ -45,7 +46,8 @@ class Following(BaseAgent[S], Subscribing):
         for key, note in (cell.notes or {}).items():
             if key.startswith(_NOTE) and key not in relayed:
                 name, *packed = note
-                _relay(cell, key, name, Subscribing.subscribe(self, name, unpack(Packed(*packed))))
+                query = unpack(Packed(*packed))
+                _relay(cell, key, name, Subscribing.subscribe(self, name, query))
 
 
 def _describe(cell: "Cell", to: To, query: Concept) -> tuple[str, Packed, str]:
@@ -66,6 +68,10 @@ def _relay(cell: "Cell", key: str, source: str, subscription: Subscription[Any])
         await asyncio.sleep(0)
 
     async def relay() -> None:
+        for _ in range(_LOOKS):  # after a restart, its source may be spawned later than it
+            if router.find(source):
+                break
+            await asyncio.sleep(_LOOK)
         try:
             async with subscription:
                 async for update in subscription:

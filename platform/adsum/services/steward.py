@@ -19,6 +19,7 @@ from adsum_ontologies import Action
 from adsum_ontologies import control as c
 
 _MANY = 256
+_HIDDEN = {"last_error": None, "step": None, "turns": 0, "mailbox": 0, "errors": 0}
 _WAITING_SHOWN = 20
 _LOOK, _LOOKS = 0.1, 20
 _NODE_TIMEOUT = 5.0
@@ -177,7 +178,7 @@ class Steward(Service):
         if self.name == AMS:
             found += node.network.absent()
         if not self.sender_is_operator:
-            found = [info.model_copy(update={"last_error": None}) for info in found]
+            found = [info.model_copy(update=_HIDDEN) for info in found]
         return c.Agents(agents=tuple(found))
 
     @on.request

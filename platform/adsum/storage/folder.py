@@ -22,6 +22,6 @@ def locked(folder: Path, holder: str) -> Iterator[None]:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
                 raise OSError(f"{folder} cannot be locked: {error}") from None
             first = owner.read_text() if owner.exists() else "another process"
-            raise OSError(f"{folder} is in use by {first}; set ADSUM_DATA to another") from None
+            raise OSError(f"{folder} is in use by {first}; stop that, or set ADSUM_DATA") from None
         owner.write_text(f"{holder} (process {os.getpid()})")
         yield

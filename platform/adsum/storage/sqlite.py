@@ -12,6 +12,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Self
 
+import msgspec
 from msgspec import msgpack
 
 from adsum.kernel.journal import FORMAT, Change, Tables, fold
@@ -102,6 +103,12 @@ class SQLiteStorage:
         self._database.close()
 
     async def load(self) -> dict[str, Tables]:
+        try:
+            return self._read()
+        except (sqlite3.Error, msgspec.DecodeError) as error:
+            raise OSError(f"{self._path} is damaged ({error}); see `adsum restore`") from None
+
+    def _read(self) -> dict[str, Tables]:
         rows = self._database.execute("SELECT log, more, data FROM entries ORDER BY log, id")
         logs = {}
         for name, parts in groupby(rows, itemgetter(0)):

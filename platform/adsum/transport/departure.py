@@ -17,8 +17,13 @@ PATIENCE = 10.0
 """Seconds that a move waits for the agent's turn to end, and again for its mail to arrive."""
 
 
+def _life(cell: Cell) -> Life:
+    """An agent that has failed on this node may do better on another."""
+    return Life.ACTIVE if cell.failed == "failed" else cell.life
+
+
 def check_movable(cell: Cell) -> None:
-    after("move", cell.life, cell.name)
+    after("move", _life(cell), cell.name)
     try:
         likeness_of(cell, store=False)
     except SpawnError as error:
@@ -31,7 +36,7 @@ async def as_move(cell: Cell, move: Coroutine[Any, Any, None]) -> None:
     try:
         if cell in supervisor.tending:
             raise Refuse(f"{cell.name} is starting, stopping or moving", code="illegal-transition")
-        cell.life = after("move", cell.life, cell.name)
+        cell.life = after("move", _life(cell), cell.name)
     except Refuse:
         move.close()
         raise

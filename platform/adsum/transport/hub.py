@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec.structs import replace
+
 from adsum.acl.content import ContentError, from_json, to_json
 from adsum.kernel.cell import Cell
 from adsum.kernel.errors import Refuse, SpawnError
@@ -158,8 +160,13 @@ class Hub(Star):
     def forget(self, agent: str) -> bool:
         if self.leaf_of(agent) in (None, *self._links):
             return False
+        leaf = self.roster.homes[agent].node
+        self._note_killed(leaf, {*self.roster.leaves[leaf].killed, agent})
         self._release(agent)
         return True
+
+    def _note_killed(self, leaf: str, names: set[str]) -> None:
+        self.roster.put_leaf(leaf, replace(self.roster.leaves[leaf], killed=tuple(names)))
 
     # Links
 
@@ -173,7 +180,9 @@ class Hub(Star):
             return
         name, task = hello.node, asyncio.current_task()
         assert task is not None
-        self.roster.put_leaf(name, Leaf(hello.identity, operator=only is None))
+        killed = self.roster.leaves[name].killed if name in self.roster.leaves else ()
+        undead = tuple(card.name for card in hello.report.cards if card.name in killed)
+        self.roster.put_leaf(name, Leaf(hello.identity, operator=only is None, killed=undead))
         self._links[name] = task
         self._visits[name] += 1
         try:
@@ -212,6 +221,7 @@ class Hub(Star):
             platform=self.node.router.platform,
             hub=self.node.name,
             conflicts=conflicts,
+            killed=roster.leaves[name].killed,
             departed=tuple(n for n, h in roster.homes.items() if h.born == name != h.node),
             operator=roster.leaves[name].operator,
         )
@@ -279,13 +289,17 @@ class Hub(Star):
     def _report(self, report: Report, leaf: str) -> Conflicts:
         known = self.roster.leaves[leaf]
         if known.classes != report.classes:
-            self.roster.put_leaf(leaf, Leaf(known.identity, known.operator, report.classes))
+            self.roster.put_leaf(leaf, replace(known, classes=report.classes))
         self.links_changed()
         refused = (card.name for card in report.cards if not self._take_card(card, leaf))
         return Conflicts(names=tuple(refused))
 
     def _take_card(self, card: Card, leaf: str) -> bool:
         name, roster = card.name, self.roster
+        if name in roster.leaves[leaf].killed:
+            if card.here and not card.claimed:
+                return True
+            self._note_killed(leaf, set(roster.leaves[leaf].killed) - {name})
         if not card.here and self.leaf_of(name) == leaf:
             self._release(name)
         if not (card.here and card.settled):

@@ -184,6 +184,8 @@ class Leaf(Star):
             change.tables.update(hub=hub, departed=dict.fromkeys(self._departed, True))
         for name in welcome.conflicts:
             self._set_aside(name)
+        for name in self.node.cells.keys() & set(welcome.killed):
+            self.node.supervisor.end(self.node.cells[name], "destroy")
 
     def _set_aside(self, name: str) -> None:
         """Stop an agent whose name is another's. What it has stored stays."""
@@ -206,6 +208,7 @@ class Leaf(Star):
             with contextlib.suppress(Refuse):
                 return await self._ask_hub(action)
             await asyncio.sleep(0.05)
+        await self.caught_up()
         return await self._ask_hub(action)
 
     async def _ask_hub(self, action: Action[Any]) -> Any:

@@ -15,6 +15,8 @@ class Leaf(Struct):
     identity: int
     operator: bool
     classes: tuple[str, ...] = ()
+    killed: tuple[str, ...] = ()
+    """Its agents that were killed while it was away, and that it has yet to delete."""
 
 
 class Home(Struct):

@@ -45,6 +45,7 @@ class Welcome(Concept):
     platform: str = ""
     hub: str = ""
     conflicts: tuple[str, ...] = ()
+    killed: tuple[str, ...] = ()
     departed: tuple[str, ...] = ()
     operator: bool = False
 
