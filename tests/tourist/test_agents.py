@@ -215,3 +215,13 @@ async def test_a_killed_agent_is_replaced(platform, mine):
     assert len(await monitors(platform)) == 1
     await platform.ams.kill(agent)
     assert await buys(platform, "ada") != agent
+
+
+async def test_a_monitor_gives_up_on_a_device_that_is_away(platform, mine):
+    agent = (await platform.ask(mine, say.Join(visitor="ada"))).agent
+    await platform.ams.suspend(agent)
+    await buys(platform, "ada")
+    await asyncio.sleep(3600)
+    assert await monitors(platform) == []
+    await platform.ams.resume(agent)
+    assert (await platform.ask(agent, say.ShowSituation())).visiting is None

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any
 
-from adsum import Agent, AskError, Message, Reason, Refused, State, on, step
+from adsum import Agent, AskError, Message, NoReply, Reason, Refused, State, on, step
 from adsum_agents.tourist.conduct import sender, unauthorised
 from adsum_agents.tourist.device import expires, make_report, seems_happy
 from adsum_agents.tourist.geo import Fix
@@ -40,6 +40,9 @@ class Monitor(Agent[Errand]):
         try:
             knock = say.Knock(venue=self.state.watch.venue)
             self.state.node = await self.ask(self._tourist, knock, timeout=PATIENCE)
+        except NoReply:  # the knock may still be heard, and must not leave a visit open
+            await self.inform(self._tourist, say.Finished())
+            return await self.quit()
         except AskError:
             return await self.quit()
         return self.travel if self.state.node else await self.quit()

@@ -1,9 +1,10 @@
 """A simulated town, lived through by the real agents on a virtual clock."""
 
 import asyncio
+import gc
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count, islice
 from math import ceil
@@ -71,6 +72,22 @@ class Simulation:
     async def run(self) -> dict[str, Any]:
         """Live through the days, and give the figures. It needs an event loop of its own."""
         world = self._world
+        with _seldom_collecting():
+            await self._live()
+        return self._card.rates() | {
+            "picks": self._card.picks,
+            "tourists": len(world.tourists),
+            "venues": len(world.venues),
+            "days": self._days,
+            "visits": len(self._outings),
+            "verdicts": self._verdicts,
+            "epsilon": round(self._policy.epsilon, 4),
+            "seed": world.seed,
+            "simulated": True,
+        }
+
+    async def _live(self) -> None:
+        world = self._world
         start = datetime.fromtimestamp(world.start, UTC)
         async with VirtualPlatform(start=start, encode=False) as platform:
             mine = await platform.spawn(self._mine_kind(), "datamine", state=Scheme(simulated=True))
@@ -84,17 +101,6 @@ class Simulation:
                     await asyncio.sleep(minute - platform.now().timestamp())
                 await self._play(platform, time, tourist, content)
             await platform.settle()
-        return self._card.rates() | {
-            "picks": self._card.picks,
-            "tourists": len(world.tourists),
-            "venues": len(world.venues),
-            "days": self._days,
-            "visits": len(self._outings),
-            "verdicts": self._verdicts,
-            "epsilon": round(self._policy.epsilon, 4),
-            "seed": world.seed,
-            "simulated": True,
-        }
 
     def _mine_kind(self) -> type[DataMine]:
         """The real agents, with the world's radio, seeded noise, and a copy of each verdict."""
@@ -152,6 +158,17 @@ class Simulation:
 
 
 _EVENT = itemgetter(0, 2, 3)
+
+
+@contextmanager
+def _seldom_collecting() -> Iterator[None]:
+    """Each full garbage collection walks every agent, which is slow in a large town."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000, 10, 10)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 def _doings(outing: Outing) -> Iterator[tuple[float, Concept]]:
