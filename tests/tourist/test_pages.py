@@ -1,6 +1,7 @@
 """Both pages in Chromium, against `adsum up`."""
 
 import re
+from base64 import b64encode
 
 from playwright.sync_api import expect
 
@@ -59,6 +60,16 @@ def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
         expect(phone.get_by_role("button", name="I agree")).to_be_visible()
         assert running.ask(*purchase)["discount"] == 0
         assert not [request for request in sent if "44.81" in request]
-        phone.close()
+
+
+def test_a_visitor_without_a_leaf_is_erased_too(tmp_path):
+    with Running(tmp_path) as running:
+        token = participant(running, VISITOR)
+        running.ask("datamine", "load-venues", {"file": b64encode(CSV).decode()})
+        agent = running.ask("datamine", "join", token=token)["agent"]
+        running.ask(agent, "prefer", {"rules": ["rooftop over cellar"]}, token=token)
+        running.ask(agent, "nearby", token=token)
+        assert holding(tmp_path, VISITOR, "rooftop") == {VISITOR, "rooftop"}
+        running.ask("datamine", "withdraw", token=token)
         running.run("token", "revoke", VISITOR)
-    assert holding(tmp_path / "data", VISITOR) == set()
+    assert holding(tmp_path, VISITOR, "rooftop") == set()

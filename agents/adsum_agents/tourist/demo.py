@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import cycle
 from typing import Any
 
-from adsum import AskError, Client, Platform
+from adsum import AskError, Platform
 from adsum.web import Server
 from adsum_agents.tourist.datamine import DataMine, Scheme
 from adsum_agents.tourist.world import DAY, World
@@ -44,19 +44,20 @@ def _past(world: World, now: float) -> dict[str, Any]:
     return town.store
 
 
-async def _phone(platform: Platform) -> Client:
-    """The visitor, on a leaf in this process that joins over a loopback port of its own."""
+async def _phone(platform: Platform) -> Platform:
+    """A leaf in this process, which joins over a loopback port of its own."""
     reserved, token = platform.reserved, secrets.token_urlsafe()
     server = await platform.use(Server(platform, token=token))
     platform.reserved = reserved
     phone = await platform.use(Platform(node=PHONE, join=server.url, token=token))
     phone.install(*DataMine.spawns)
-    return await phone.attach(VISITOR)
+    await phone.settle()
+    return phone
 
 
 @asynccontextmanager
 async def _strolling(
-    platform: Platform, phone: Client, agent: str, venues: list[say.Venue]
+    platform: Platform, phone: Platform, agent: str, venues: list[say.Venue]
 ) -> AsyncIterator[None]:
     async def stroll() -> None:
         with suppress(AskError):  # the visitor has been withdrawn, or an agent killed
