@@ -12,6 +12,7 @@ from urllib.parse import quote, urlsplit
 
 import nats
 from nats.aio.client import Client
+from nats.aio.msg import Msg
 from nats.js import api
 from nats.js.errors import APIError, NotFoundError, ServiceUnavailableError
 
@@ -25,6 +26,7 @@ _NO_REPLICAS = (10074, 10005)
 _NO_MESSAGE = 10037
 _TEMPORARY = (None, 10008)
 _TIMEOUT = 2.0
+_AT_ONCE = 64
 _PAUSE = 0.1
 
 
@@ -109,7 +111,10 @@ class Stream:
                 await self._js.stream_info(self.name)
                 return
             config = api.StreamConfig(
-                name=self.name, subjects=[f"{self.prefix}>"], max_msgs_per_subject=keep
+                name=self.name,
+                subjects=[f"{self.prefix}>"],
+                max_msgs_per_subject=keep,
+                allow_rollup_hdrs=True,
             )
             try:
                 await self._js.add_stream(config.evolve(num_replicas=3))
@@ -165,10 +170,10 @@ class Stream:
         last = await self.last(key)
         return last.seq or 0 if last else 0
 
-    async def read(self, key: str, until: int) -> list[tuple[dict[str, str], bytes]]:
-        """The headers and data of a subject's messages, up to one that is known to be there."""
+    async def read(self, key: str, until: int) -> list[Msg]:
+        """A subject's messages, up to one that is known to be there."""
 
-        async def attempt() -> list[tuple[dict[str, str], bytes]]:
+        async def attempt() -> list[Msg]:
             messages = []
             reader = await self._js.subscribe(
                 self.prefix + key, stream=self.name, ordered_consumer=True
@@ -176,7 +181,7 @@ class Stream:
             try:
                 while True:
                     message = await reader.next_msg(_TIMEOUT)
-                    messages.append((message.headers or {}, message.data))
+                    messages.append(message)
                     if message.metadata.sequence.stream >= until:
                         return messages
             finally:
@@ -188,9 +193,20 @@ class Stream:
         info = await patiently(lambda: self._js.stream_info(self.name, self.prefix + pattern))
         return [subject.removeprefix(self.prefix) for subject in info.state.subjects or ()]
 
-    async def purge(self, key: str, before: int) -> None:
-        if before > 1:  # to the server, 1 means all of them
-            await patiently(lambda: self._js.purge_stream(self.name, before, self.prefix + key))
+    async def delete(self, sequences: list[int]) -> None:
+        """Remove messages one by one.
+
+        A purge of one subject is not safe: when replicated nats-server 2.9 is killed and
+        restarted, it can lose messages of the stream that the purge did not name.
+        """
+
+        async def one(sequence: int) -> None:
+            request = json.dumps({"seq": sequence, "no_erase": True}).encode()
+            subject = f"$JS.API.STREAM.MSG.DELETE.{self.name}"
+            await patiently(lambda: self.client.request(subject, request, _TIMEOUT))
+
+        for start in range(0, len(sequences), _AT_ONCE):
+            await asyncio.gather(*map(one, sequences[start : start + _AT_ONCE]))
 
 
 def _message(stored: dict[str, Any]) -> api.RawStreamMsg:

@@ -19,6 +19,8 @@ _MESSAGE = 1024
 class _Log:
     last: int
     tables: Tables = field(default_factory=dict)
+    stored: list[int] = field(default_factory=list)
+    """The sequences of its messages."""
     folded: int = 0
     since: int = 0
 
@@ -53,7 +55,9 @@ class JetStreamStorage:
         while mark is None:
             mark = await self._append(key, b"\x80", await self._stream.last_sequence(key))
         log, parts = _Log(mark), list[bytes]()
-        for headers, data in await self._stream.read(key, mark):
+        for message in await self._stream.read(key, mark):
+            headers, data = message.headers or {}, message.data
+            log.stored.append(message.metadata.sequence.stream)
             if int(headers["Adsum-Format"]) > FORMAT:
                 raise ValueError(f"{name} is stored in a later format than {FORMAT}")
             index, count = map(int, headers["Adsum-Part"].split("/"))
@@ -104,7 +108,9 @@ class JetStreamStorage:
             return False
         if snapshot:
             log.folded, log.since = len(data), 0
-            await self._stream.purge(key, (before if log.tables else last) + 1)
+            old = [sequence for sequence in log.stored if sequence <= before or not log.tables]
+            await self._stream.delete(old)
+            del log.stored[: len(old)]
             if not log.tables:
                 self.let_go(name)
         return True
@@ -115,6 +121,8 @@ class JetStreamStorage:
         size = self._stream.client.max_payload - _MESSAGE
         count = -(-len(data) // size)
         headers = {"Adsum-Format": str(FORMAT)} | ({"Adsum-Snapshot": "1"} if snapshot else {})
+        if rolls_up := snapshot and count == 1:  # the server then drops what came before
+            headers["Nats-Rollup"] = "sub"
         for index in range(count):
             part, headers["Adsum-Part"] = (
                 data[index * size : (index + 1) * size],
@@ -126,4 +134,7 @@ class JetStreamStorage:
             after = last
             if log is not None:
                 log.last = last
+                if rolls_up:
+                    log.stored.clear()
+                log.stored.append(last)
         return after

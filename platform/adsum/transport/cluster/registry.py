@@ -51,7 +51,7 @@ class Registry(Generic[R]):
     async def sweep(self, name: str) -> None:
         """Remove the mark that a deleted record has left, once every node has seen it."""
         if name not in self.records and (version := self._versions.pop(name, 0)):
-            await self._stream.purge(token(name), version + 1)
+            await self._stream.delete([version])
 
     def _read(self, message: RawStreamMsg) -> int:
         name = unquote((message.subject or "").rpartition(".")[2])
