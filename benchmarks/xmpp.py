@@ -4,22 +4,25 @@ Each run has three processes: the server, an agent that answers and counts, and 
 """
 
 import asyncio
-import json
 import os
 import subprocess
 import sys
+import time
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from statistics import median
 from typing import Any
 
+import psutil
 import uvloop
 
 from adsum import Action, Agent, Concept, Platform, on
 from adsum.transport.xmpp import Xmpp
-from benchmarks.messaging.measure import BODY, WARM_UP, free_port, measured, second_process
+from benchmarks.messaging.measure import BODY, WARM_UP, free_port, second_process
 from benchmarks.messaging.prosody import COMPONENT, SECRET, prosody
 
-COUNTS = {"ask": 400, "inform": 1500}
+COUNTS = {"ask": 500, "inform": 1500}
 PAIRS = {
     "SPADE to SPADE": ("spade", "spade"),
     "Adsum to Adsum, components": ("component", "component"),
@@ -63,6 +66,19 @@ class Echo(Agent[Any]):
         return str(self.count).zfill(len(BODY))
 
 
+@contextmanager
+def timed(count: int) -> Iterator[None]:
+    """Print a block's rate by the clock, and by the CPU time of the run's three processes."""
+    processes = psutil.Process(os.getppid()).children()
+
+    def now() -> tuple[float, float]:
+        return time.perf_counter(), sum(sum(one.cpu_times()[:2]) for one in processes)
+
+    before = now()
+    yield
+    print(*(count / (end - start) for start, end in zip(before, now(), strict=True)), flush=True)
+
+
 async def ours(kind: str, to: str, port: int, component_port: int) -> None:
     """Drive `to`, or be the echo if there is none."""
     account = "driver@localhost" if to else "echo@localhost"
@@ -77,10 +93,10 @@ async def ours(kind: str, to: str, port: int, component_port: int) -> None:
             await asyncio.Event().wait()
         for _ in range(WARM_UP):
             await platform.ask(to, Tally(text=BODY))
-        with measured(COUNTS["ask"]):
+        with timed(COUNTS["ask"]):
             for _ in range(COUNTS["ask"]):
                 await platform.ask(to, Tally(text=BODY))
-        with measured(COUNTS["inform"]):
+        with timed(COUNTS["inform"]):
             for _ in range(COUNTS["inform"]):
                 await platform.inform(to, Note(text=BODY))
             assert int(await platform.ask(to, Tally(text=BODY))) == COUNTS["inform"]
@@ -92,7 +108,9 @@ async def theirs(to: str, port: int) -> None:
     if not to:
         await spade_peer.serve(port)
     for workload, count in COUNTS.items():
-        await spade_peer.start(workload, port, driver := spade_peer.Driver(workload, count, to))
+        driver = spade_peer.Driver(workload, count, to)
+        driver.measure = timed
+        await spade_peer.start(workload, port, driver)
         await driver.finished.wait()
     os._exit(0)
 
@@ -101,7 +119,7 @@ def run(driver: str, echo: str) -> list[float]:
     ports = free_port(), free_port()
     with prosody(*ports), second_process(__spec__.name, echo, "", *ports):
         command = [sys.executable, "-m", __spec__.name, driver, ECHO[echo], *map(str, ports)]
-        return [json.loads(line)["rate"] for line in subprocess.check_output(command).splitlines()]
+        return [float(rate) for rate in subprocess.check_output(command).split()]
 
 
 def table(runs: int) -> None:
@@ -110,11 +128,11 @@ def table(runs: int) -> None:
         for name, pair in PAIRS.items():
             rates[name].append(run(*pair))
     medians = {name: [median(c) for c in zip(*rows, strict=True)] for name, rows in rates.items()}
-    print("| Through Prosody | Round trips a second | × SPADE | One-way a second | × SPADE |")
-    print("|---|--:|--:|--:|--:|")
+    print("| Through Prosody | Round trips a second | a CPU second |", end="")
+    print(" One-way a second | a CPU second |\n|---|--:|--:|--:|--:|")
     for name, row in medians.items():
         beside = zip(row, medians["SPADE to SPADE"], strict=True)
-        print(f"| {name} |", *(f"{rate:,.0f} | {rate / spade:.2f} |" for rate, spade in beside))
+        print(f"| {name} |", *(f"{rate:,.0f} ({rate / spade:.2f}×) |" for rate, spade in beside))
 
 
 if __name__ == "__main__":

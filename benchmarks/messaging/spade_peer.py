@@ -43,6 +43,8 @@ class Echo(CyclicBehaviour):
 
 
 class Driver(OneShotBehaviour):
+    measure = staticmethod(measured)
+
     def __init__(self, workload: str, count: int, to: str = "echo@localhost") -> None:
         super().__init__()
         self.workload, self.count, self.to = workload, count, to
@@ -56,7 +58,7 @@ class Driver(OneShotBehaviour):
         await asyncio.sleep(0.2)  # for both presences to reach the server
         for _ in range(WARM_UP):
             await self.ask()
-        with measured(self.count):
+        with self.measure(self.count):
             for n in range(self.count):
                 await (
                     self.ask() if self.workload == "ask" else self.send(message("inform", self.to))

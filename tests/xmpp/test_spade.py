@@ -56,6 +56,12 @@ async def test_an_unchanged_agent_registers_and_is_asked(home, start):
         await ask(Count(), "busy", "refuse")
     assert not home.dead_letters.total
 
+    asking = asyncio.create_task(home.ask(name, Count()))
+    thread = (await agent.hear()).thread
+    assert await agent.call("greeter", "aside", thread=thread) == ("inform", "ASIDE")
+    await agent.tell("platform", "7", "inform", thread=thread)
+    assert await asking == 7
+
 
 @as_component
 async def test_contract_net_and_subscription(home, start):
@@ -134,6 +140,21 @@ async def test_what_cannot_be_delivered_is_a_failure(home, start):
     assert act == "failure" and "not a time" in said
     large = "é" * 100_000
     assert await agent.call("greeter", large) == ("inform", large.upper())
+
+
+@on_prosody
+async def test_an_error_that_comes_late_reaches_the_sender(home, start):
+    agent, stanzas = await start(), asyncio.Queue()
+    agent.client.add_event_handler("message", stanzas.put_nowait)
+    await home.send(Message("inform", receiver=agent.jid.bare, content="hello"))
+    stanza, confirmed = await stanzas.get(), asyncio.Event()
+    home.node.router.when_taken(agent.jid.bare, confirmed.set)
+    await confirmed.wait()
+    error = agent.client.make_message(stanza["from"], mtype="error")
+    error["id"], error["error"]["condition"] = stanza["id"], "not-acceptable"
+    error.send()
+    notice = await home.receive()
+    assert notice.performative == "failure" and "not-acceptable" in str(notice.content)
 
 
 async def test_a_foreign_agent_is_a_participant(home, start):

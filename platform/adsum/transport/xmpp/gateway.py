@@ -6,7 +6,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Iterable
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Self
 from xml.etree.ElementTree import Element
@@ -14,7 +14,7 @@ from xml.etree.ElementTree import Element
 import msgspec
 
 from adsum.acl import AID, Message
-from adsum.kernel.mail import PROTOCOLS, Mail, Raw, asked_id
+from adsum.kernel.mail import Mail, Raw
 from adsum.kernel.router import AMS, NOTICES
 from adsum.runtime import Platform
 from adsum.services.df import DF
@@ -23,22 +23,26 @@ from adsum.transport.foreign import Border, Impostor
 from adsum.transport.xmpp import stanzas
 from adsum.transport.xmpp.addresses import Addresses, bare, checked, domain_of
 from adsum.transport.xmpp.connection import Connection, Login
+from adsum.transport.xmpp.conversations import Conversations
 from adsum.transport.xmpp.outbox import Outbox
 from adsum.transport.xmpp.presence import AccountPresence, ComponentPresence
-from adsum.transport.xmpp.stanzas import AGENT, MAX_STANZA, THREAD, Fields
+from adsum.transport.xmpp.stanzas import AGENT, MAX_STANZA, Fields
 from adsum_ontologies.common import Reason
 
 log = logging.getLogger("adsum")
 
-_SENT_AS = "sent-as"
-"""The field by which we know our own metadata when SPADE's `make_reply` has copied it."""
-_NOT_COPIED = ("Adsum-Stamp", "last", "reason", "reply-to", "reply-by", "transfer-encoding")
-_STANZA_ID = re.compile(r"(.+)-([0-9a-f]{1,16})")
-_REMEMBERED = 10_000
+_STANZA_ID = re.compile(r"(.+) ([0-9a-f]{1,16}) ([^ @]+)")
+"""A mail's act, id and sender."""
+_DOMAINS = 10_000
 _BACKLOG = 64 << 20
 _OVERHEAD = 1000
 _DRAIN = 2.0
 _RETRY = (0.1, 5.0)
+
+
+@lru_cache(maxsize=64)
+def _in_json(act: str) -> Message:
+    return Message(act, language="json")
 
 
 class Xmpp:
@@ -82,8 +86,7 @@ class Xmpp:
                 " --behind-proxy on a private network, or use an ordinary account"
             )
         self._max_size, self._hidden = max_size, hidden
-        self._callers: dict[tuple[str, str | None], tuple[str, str]] = {}
-        """By account and conversation: the client that wrote, and where it put the conversation."""
+        self._talk = Conversations(own)
         self._backlog = Counter[str]()
 
     async def __aenter__(self) -> Self:
@@ -169,11 +172,9 @@ class Xmpp:
             message = self._outgoing(mail)
             if message is None:
                 return None
-            caller = self._callers.get((to, message.conversation_id))
-            answers = mail.header is not None and not mail.header.receiver
-            client, thread = caller or (to, THREAD)
-            stanza_id = f"{mail.act}-{mail.id:x}"
-            return self._write(message, stanza_id, mail.sender, client if answers else to, thread)
+            to, thread = self._talk.sending(mail, message, to)
+            stanza_id = f"{mail.act} {mail.id:x} {mail.sender}"
+            return self._write(message, stanza_id, mail.sender, to, thread)
         except (TypeError, ValueError) as error:
             self.border.unwritable(mail, f"cannot send this to {mail.to}: {error}")
             return None
@@ -182,7 +183,7 @@ class Xmpp:
         """As the border has it, but in JSON unless asked otherwise, and with XMPP's names."""
         header, raw = mail.header, type(mail.content) is Raw
         if not raw and mail.content is not None and not (header and header.language):
-            header = (header or Message(mail.act)).replace(language="json")
+            header = header.replace(language="json") if header else _in_json(mail.act)
             mail = msgspec.structs.replace(mail, header=header)
         message = self.border.outgoing(mail)
         if message is None or not raw or header is None or header.receiver:
@@ -202,7 +203,7 @@ class Xmpp:
         addresses, router = self.addresses, self._router
         if "@" in agent:
             raise ValueError("this platform does not relay for others")
-        more = {_SENT_AS: f"{addresses.own} {message.performative}"}
+        more = self._talk.mark(message)
         if message.reply_to:
             names = map(router.short, message.reply_to)
             more["reply-to"] = " ".join(n if "@" in n else addresses.of(n) for n in names)
@@ -220,7 +221,7 @@ class Xmpp:
         source = stanza.get("from") or self.addresses.own
         agent = self.addresses.agent_at(stanza.get("to", ""))
         if name == "message" and kind == "error":
-            self._bounced(stanza, source, agent)
+            self._bounced(stanza, source)
         elif name == "message":
             self._message(stanza, source, agent)
         elif name == "presence" and kind in ("subscribe", "probe", "unsubscribe"):
@@ -234,15 +235,14 @@ class Xmpp:
             return False
         return True
 
-    def _bounced(self, stanza: Element, source: str, agent: str | None) -> None:
+    def _bounced(self, stanza: Element, source: str) -> None:
         """An error stanza has the id of what it refuses, and comes from its receiver's side."""
         found = _STANZA_ID.fullmatch(stanza.get("id", ""))
         if found is None:
             return
         mail = self._outbox.sent(int(found[2], 16))
         if mail is None:  # a client or another server took its time
-            sender = AMS if self.addresses.shared or agent is None else agent
-            mail = self._router.new_mail(found[1], sender, bare(source), None)
+            mail = self._router.new_mail(found[1], found[3], bare(source), None)
         elif "@" not in mail.to or bare(source) not in (bare(checked(mail.to)), domain_of(mail.to)):
             return
         self._outbox.refused(mail, f"cannot deliver to {mail.to}: {stanzas.fault_in(stanza)}")
@@ -251,37 +251,25 @@ class Xmpp:
         body, fields = stanzas.parts_of(stanza)
         if not body and not fields.keys() - {stanzas.XMPP_THREAD}:
             return  # a typing notice, or a receipt
-        origin, _, copied = fields.pop(_SENT_AS, "").partition(" ")
-        if origin == self.addresses.own:
-            if copied in NOTICES and fields.get("performative") not in PROTOCOLS:
-                text = f"it answers a {copied}, and to answer it could go on for ever"
-                self.border.unreadable(bare(source), agent or AMS, body.encode(), text)
-                return
-            _uncopy(copied, body, fields)
-        sender, thread = AID(bare(source)), stanzas.thread_field(fields)
+        if not self._talk.untangle(body, fields):
+            text = "it answers a notice, and to answer it could go on for ever"
+            self.border.unreadable(bare(source), agent or AMS, body.encode(), text)
+            return
+        sender = AID(bare(source))
         if self.addresses.shared:
             agent = fields.pop(AGENT, None if agent == self._connection.resource else agent)
-        asked = asked_id(fields.get("in-reply-to") or fields.get(thread))
-        if (pending := self._router.pending.get(asked or 0)) and (
-            bare(pending.mail.to).lower() == sender
-        ):
-            agent, sender = pending.mail.sender, AID.of(pending.mail.to)
-        self._remember(source, fields.get(thread), thread)
+        asked = self._talk.answered(fields, sender)
+        if asked and (agent is None or agent.lower() == asked.sender.lower()):
+            agent, sender = asked.sender, AID.of(asked.to)
+        self._talk.heard(source, fields)
+        if len(self._domains) < _DOMAINS:
+            self._domains.add(domain_of(source))
         if agent in (AMS, DF) and body.lstrip().startswith("{"):
             body = self.addresses.in_question(body, sender)
         try:
             self._admit(stanzas.read(body, fields), sender, agent)
         except ValueError as error:
             self._turn_away(error, fields, source, agent)
-
-    def _remember(self, source: str, conversation: str | None, thread: str) -> None:
-        callers = self._callers
-        callers.pop(key := (bare(source), conversation), None)
-        callers[key] = source, thread
-        if len(callers) > _REMEMBERED:
-            self._callers = dict(list(callers.items())[_REMEMBERED // 2 :])
-        if len(self._domains) < _REMEMBERED:
-            self._domains.add(domain_of(source))
 
     def _admit(self, message: Message, sender: AID, agent: str | None) -> None:
         """One stream has every agent's mail and answers, so a full mailbox cannot pause it."""
@@ -322,17 +310,3 @@ class Xmpp:
         )
         with contextlib.suppress(ValueError):  # its conversation's name alone is too long
             self._outbox.write(self._write(notice, "failure", AMS, source, thread))
-
-
-def _uncopy(act: str, body: str, fields: Fields) -> None:
-    """`make_reply` has copied the metadata of our `act`. Most agents then change only the body."""
-    for name in _NOT_COPIED:
-        fields.pop(name, None)
-    if asked_id(fields.get("reply-with")) is not None:
-        fields["in-reply-to"] = fields.pop("reply-with")
-        if fields.get("performative") == act:
-            fields["performative"] = "propose" if act == "cfp" else "inform"
-    elif "reply-with" in fields:
-        fields["in-reply-to"] = fields["reply-with"]
-    if fields.get("language") == "json" and not body.lstrip().startswith(("{", "[", '"')):
-        del fields["language"]
