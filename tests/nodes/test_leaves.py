@@ -4,6 +4,7 @@ import random
 import pytest
 
 from adsum import Action, Agent, Failed, Message, Platform, Refused, SpawnError, on
+from adsum.web import Server
 from adsum_ontologies import control
 from tests.kernel.cast import Add, Counter, Greet, Greeter, Listener, Note, Seen
 from tests.kernel.test_messaging import Narrow
@@ -220,3 +221,15 @@ async def test_an_agent_that_is_killed_while_its_leaf_is_away_stays_dead(star):
         async with star.leaf("a") as leaf:
             await leaf.spawn(Counter, "counter")
             assert await hub.ask("counter", Add()) == 1
+
+
+async def test_revoking_a_token_forgets_its_empty_leaf(tmp_path):
+    async with Platform(data=tmp_path) as hub:
+        server = await hub.use(Server(hub))
+        async with Platform(
+            node="phone-of-x", join=server.url, token=server.tokens.issue("phone-of-x")
+        ):
+            server.tokens.revoke("phone-of-x")
+            while "phone-of-x" in await hub.ams.nodes():
+                pass
+    assert b"phone-of-x" not in (tmp_path / "platform.db").read_bytes()

@@ -32,7 +32,8 @@ class Arbiter:
         self._ordered.add((leaf, moving or _CLONE))
 
     def trusts(self, node: str) -> bool:
-        return node == self._node.name or self._roster.leaves[node].operator
+        leaf = self._roster.leaves.get(node)
+        return node == self._node.name or (leaf is not None and leaf.operator)
 
     def permit(self, permit: Permit, source: str) -> int:
         name, roster = permit.name, self._roster

@@ -168,6 +168,21 @@ class Hub(Star):
     def _note_killed(self, leaf: str, names: set[str]) -> None:
         self.roster.put_leaf(leaf, replace(self.roster.leaves[leaf], killed=tuple(names)))
 
+    def dismiss(self, leaf: str) -> None:
+        """Forget a participant's leaf that has no agents, once its link has ended."""
+        if link := self._links.get(leaf):
+            link.add_done_callback(lambda _: self.dismiss(leaf))
+        elif leaf in self.roster.leaves and not self.roster.leaves[leaf].operator:
+            names = self.roster.names_on(leaf)
+            if all(self.roster.homes[name].kind == "client" for name in names):
+                for name in names:
+                    self._release(name)
+                self.roster.drop_leaf(leaf)
+                for channel in list(self.courier.peer(leaf).channels):
+                    channel.reroute()
+                del self.courier.peers[leaf]
+                self.links_changed()
+
     # Links
 
     async def serve(self, socket: "WebSocketResponse", only: str | None = None) -> None:

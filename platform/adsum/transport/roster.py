@@ -47,6 +47,10 @@ class Roster:
         self.leaves[name] = leaf
         self._store("leaves", name, leaf)
 
+    def drop_leaf(self, name: str) -> None:
+        del self.leaves[name]
+        self._store("leaves", name, None)
+
     def put_home(self, name: str, home: Home | None) -> None:
         if home is None:
             del self.homes[name]

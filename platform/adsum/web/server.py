@@ -23,7 +23,7 @@ from adsum.web.guard import Denied, Guard, holder_of, public
 from adsum.web.seats import Seats
 from adsum.web.sending import Sending
 from adsum.web.sniffing import Sniffing
-from adsum.web.tokens import Tokens
+from adsum.web.tokens import Holder, Tokens
 
 _PATIENCE = 0.2
 _FIRST_CERTIFICATE = re.compile(f"{ssl.PEM_HEADER}.*?{ssl.PEM_FOOTER}", re.DOTALL)
@@ -70,7 +70,7 @@ class Server:
         self.guard = Guard(self.tokens, (host, *names), any_address=everywhere)
         self.seats = Seats(platform)
         self._consoles = Consoles(platform, self.guard, self.seats)
-        self.tokens.on_revoke += [self._consoles.revoked, self.seats.close]
+        self.tokens.on_revoke += [self._consoles.revoked, self.seats.close, self._dismiss]
         self.app = web.Application(middlewares=[self.guard.check])
         sniffing = Sniffing(platform, self.seats)
         self.app.cleanup_ctx.append(sniffing.recording)
@@ -85,6 +85,10 @@ class Server:
             ]
         )
         mount(self)
+
+    def _dismiss(self, holder: Holder) -> None:
+        if any(node.name == holder.name for node in self.platform.node.network.others()):
+            self.platform.hub.dismiss(holder.name)
 
     async def _attach(self, request: web.Request) -> web.StreamResponse:
         if request.headers.get("Upgrade", "").lower() != "websocket":
