@@ -4,7 +4,7 @@ import secrets
 import sys
 from pathlib import Path
 
-from adsum.web.folder import write_private
+from adsum.storage.folder import write_private
 
 for name in ("token", "nats", "xmpp"):
     path = Path(sys.argv[1], name)

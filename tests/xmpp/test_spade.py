@@ -56,6 +56,11 @@ async def test_an_unchanged_agent_registers_and_is_asked(home, start):
         await ask(Count(), "busy", "refuse")
     assert not home.dead_letters.total
 
+    await home.send(Message("request", receiver=name, content="ping", reply_with="r1"))
+    await agent.answer("pong")
+    reply = await home.receive()
+    assert (reply.performative, reply.content, reply.in_reply_to) == ("inform", "pong", "r1")
+
     asking = asyncio.create_task(home.ask(name, Count()))
     thread = (await agent.hear()).thread
     assert await agent.call("greeter", "aside", thread=thread) == ("inform", "ASIDE")

@@ -1,7 +1,6 @@
 """A platform's data folder, which one process has at a time."""
 
 import os
-import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -13,6 +12,8 @@ def locked(folder: Path, holder: str) -> Iterator[None]:
 
     The lock is an open SQLite transaction: that works on every system, and ends with the process.
     """
+    import sqlite3  # one-shot commands load this module, and lock nothing
+
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     owner = folder / "owner"
     with closing(sqlite3.connect(folder / "lock", timeout=0, isolation_level=None)) as lock:
@@ -25,3 +26,14 @@ def locked(folder: Path, holder: str) -> Iterator[None]:
             raise OSError(f"{folder} is in use by {first}; stop that, or set ADSUM_DATA") from None
         owner.write_text(f"{holder} (process {os.getpid()})")
         yield
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file at one stroke, with one that only its owner can read."""
+    draft = path.with_name(f"{path.name}.new")
+    draft.unlink(missing_ok=True)
+    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)

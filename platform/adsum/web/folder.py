@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from adsum.storage.folder import write_private
+
 if sys.platform != "win32":
     import fcntl
 
@@ -23,17 +25,6 @@ def data_folder(leaf: str | None = None) -> Path:
     if not re.fullmatch(r"\w[\w.-]*", leaf):
         raise ValueError(f"{leaf!r} cannot name a node: use letters, digits and _ . -")
     return folder / "nodes" / leaf
-
-
-def write_private(path: Path, text: str) -> None:
-    """Replace a file at one stroke, with one that only its owner can read."""
-    draft = path.with_name(f"{path.name}.new")
-    draft.unlink(missing_ok=True)
-    with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 @contextmanager

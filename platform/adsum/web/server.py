@@ -13,12 +13,13 @@ from typing import Self
 from aiohttp import web
 
 from adsum.runtime import Platform
+from adsum.storage.folder import write_private
 from adsum.transport import websocket as leaves
 from adsum.web.access import token_routes
 from adsum.web.asks import Asks
 from adsum.web.consoles import Consoles
 from adsum.web.dashboard.site import mount
-from adsum.web.folder import CERTIFICATE, announced, write_private
+from adsum.web.folder import CERTIFICATE, announced
 from adsum.web.guard import Denied, Guard, holder_of, public
 from adsum.web.seats import Seats
 from adsum.web.sending import Sending

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import msgspec
 
-from adsum.web.folder import TOKEN, write_private
+from adsum.storage.folder import write_private
+from adsum.web.folder import TOKEN
 
 OPERATOR = "operator"
 """The holder of the token in the `token` file."""

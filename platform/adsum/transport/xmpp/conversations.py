@@ -65,15 +65,15 @@ class Conversations:
         """Make copied metadata an answer's. False for a mere answer to one of our notices."""
         origin, _, act = fields.pop(_SENT_AS, "").partition(" ")
         if asked := self._asked.get(fields.get("reply-with", "")):
-            fields["in-reply-to"] = fields.pop("reply-with")
-            if fields.get("performative") == asked.act:
-                fields["performative"] = "propose" if asked.act == "cfp" else "inform"
+            act = asked.act
         elif origin != self._own:
             return True
         elif act in NOTICES and fields.get("performative") not in PROTOCOLS:
             return False
-        elif "reply-with" in fields:
-            fields["in-reply-to"] = fields["reply-with"]
+        if fields.get("performative") == act and (asked or act in PROTOCOLS):
+            fields["performative"] = "propose" if act == "cfp" else "inform"
+        if "reply-with" in fields:
+            fields["in-reply-to"] = fields.pop("reply-with")
         elif asked_id(fields.get("in-reply-to")) is not None:
             del fields["in-reply-to"]
         for name in _NOT_COPIED:

@@ -11,9 +11,9 @@ import msgspec
 from adsum.kernel.cell import Cell
 from adsum.kernel.errors import AskError
 from adsum.runtime import Platform
+from adsum.storage.folder import write_private
 from adsum.transport.xmpp.addresses import Addresses
 from adsum.transport.xmpp.stanzas import escape, quote
-from adsum.web.folder import write_private
 
 log = logging.getLogger("adsum")
 
