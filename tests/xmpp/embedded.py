@@ -2,6 +2,7 @@
 
 import asyncio
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import loguru
 import pyjabber.server
@@ -13,6 +14,7 @@ from pyjabber.server_parameters import Parameters
 async def main(folder, port, other):
     loguru.logger.remove()
     pyjabber.server.setup_query_local_ip = lambda: None
+    pyjabber.server.ProcessPoolExecutor = ThreadPoolExecutor  # workers would outlive a kill
     certificate = trustme.CA().issue_cert("localhost")
     certificate.private_key_pem.write_to_path(f"{folder}/localhost_key.pem")
     certificate.cert_chain_pems[0].write_to_path(f"{folder}/localhost_cert.pem")
