@@ -27,7 +27,6 @@ ROWS = [
     ("The same beside SPADE", "ask local 40000", "spade ask"),
     ("One-way, one process", "inform local 300000 asyncio", "mango inform"),
     ("The same on uvloop", "inform local 300000", "mango inform"),
-    ("The same, keeping recent traffic", "inform recorded 300000", "mango inform"),
     ("Spawn 10,000 idle agents", "spawn local 10000", "mango spawn"),
     ("Spawn 100,000", "spawn local 100000", None),
     ("DF search among 1,000", "search local 1000", None),

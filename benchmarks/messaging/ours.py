@@ -115,10 +115,9 @@ async def stage(path: str, folder: str) -> AsyncIterator[Platform]:
             other = ["nats", f"nats://{HOST}:{port}"]
             platform = await stack.enter_async_context(Platform(nats=other[1]))
         else:
-            in_memory = path in ("local", "recorded")
-            platform = await stack.enter_async_context(Platform(data=None if in_memory else folder))
-        if path == "recorded":
-            platform.node.router.traffic.keep(2000)
+            platform = await stack.enter_async_context(
+                Platform(data=None if path == "local" else folder)
+            )
         if path.startswith("leaf"):
             from adsum.web import Server
 

@@ -271,6 +271,7 @@ class Jobs:
                 await asyncio.sleep(0)
         if job.answered is mail:
             return
+        job.agree()
         last = router.answer(mail, "inform", None, cell.name)
         if last.header is not None:
             last.header = last.header.replace(user_defined={"last": "true"})
