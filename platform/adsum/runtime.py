@@ -175,7 +175,9 @@ class Platform(Correspondent):
 
     async def use(self, extension: AbstractAsyncContextManager[T]) -> T:
         """Enter a server or a gateway now, and leave it once the agents have stopped."""
-        return await self._extensions.enter_async_context(extension)
+        entered = await self._extensions.enter_async_context(extension)
+        self.node.network.classes_changed()  # which also tells a cluster of a gateway
+        return entered
 
     def install(self, *kinds: type[BaseAgent[Any]]) -> None:
         """Make classes available by wire name: to the AMS, and to stored or arriving agents."""

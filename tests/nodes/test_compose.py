@@ -104,7 +104,7 @@ async def add_over_xmpp(port):
     agent = Typed("ada@localhost", "password", port=int(port))
     await agent.start(auto_register=False)
     try:
-        return await agent.ask("counter", Add())
+        return [await agent.ask(name, Add()) for name in ("counter", "far")]
     finally:
         await agent.stop()
 
@@ -128,7 +128,16 @@ def test_the_services_make_one_platform_that_outlives_a_node(services, tmp_path)
             local.start(node, until="Ready")
         assert json.loads(local.adsum("node-b", "ask", "counter", "add", "--json")) == 1
         local.add_account("ada", "password")
-        assert asyncio.run(add_over_xmpp(local.ports["5222"])) == 2
+        local.adsum("node-b", "spawn", "counter", "--name", "far", "--node", "b")
+        assert asyncio.run(add_over_xmpp(local.ports["5222"])) == [2, 1]
+        for to, cause in [("bo@localhost", "service-unavailable"), ("bo@other", "no way to reach")]:
+            asked = adsum(
+                "send",
+                f"(request :receiver (set {to}))",
+                env=local.environment("node-b"),
+                check=False,
+            )
+            assert cause in asked.stdout + asked.stderr
         local.processes["node-a"].terminate()
         assert local.processes["node-a"].wait() == 0
         said = local.adsum("node-b", "console", input="request counter add amount=7654319\n")

@@ -121,9 +121,15 @@ class Cluster(Hub):
     def _lapsed(self, held: Holding) -> bool:
         return self.holdings.orphaned(held) and not held.durable and held.leaf is None
 
+    @property
+    def _has_gateway(self) -> bool:
+        return any(finder != self.courier.find for finder in self.node.router.finders)
+
     def locate(self, name: str) -> str | None:
         if "@" in name:
-            return None
+            doors = (node for node, one in self._members.items() if one.gateway and one.alive)
+            others = (node for node in doors if node != self.node.name)
+            return None if self._has_gateway else min(others, default=None)
         if node := node_in(name):
             own = node in self.roster.leaves
             return node if own or (node != self.node.name and self._hub_of(node)) else None
@@ -144,7 +150,7 @@ class Cluster(Hub):
         if node in self.roster.leaves:
             return super().not_here(name, parcel)
         from_leaf = parcel.origin in self._links
-        if node is None and (from_leaf or node_in(name) == self.node.name):
+        if node is None and (from_leaf or "@" in name or node_in(name) == self.node.name):
             return self.node.router.unknown(name)
         if not from_leaf or node is None or not (peer := self.courier.peer(node)).online:
             return False
@@ -206,7 +212,8 @@ class Cluster(Hub):
         leaves = {
             name: (name in self._links, leaf.classes) for name, leaf in self.roster.leaves.items()
         }
-        return replace(self.membership.own, classes=tuple(sorted(self.node.classes)), leaves=leaves)
+        classes, gateway = tuple(sorted(self.node.classes)), self._has_gateway
+        return replace(self.membership.own, classes=classes, leaves=leaves, gateway=gateway)
 
     def _member_changed(self, node: str) -> None:
         member, pump = self._members.get(node), self._pumps.get(node)

@@ -31,6 +31,8 @@ class Member(Struct, frozen=True):
     classes: tuple[str, ...] = ()
     leaves: dict[str, tuple[bool, tuple[str, ...]]] = {}
     """Whether each of its leaves is online, and its classes."""
+    gateway: bool = False
+    """Whether it has a way to foreign agents, which nodes without one then use."""
 
 
 class Holding(Struct, frozen=True):
