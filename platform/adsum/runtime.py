@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
 from adsum.client import Client, Correspondent
+from adsum.kernel import quiet
 from adsum.kernel.agent import BaseAgent
 from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
@@ -91,7 +92,7 @@ class Platform(Correspondent):
             stack.callback(self.directory.close)
             Adverts(node, self.directory)
             storage = await self._open_storage(stack)
-            stack.push_async_callback(node.cancel_tasks)
+            stack.push_async_callback(quiet.cancel_tasks, node)
             if self._join is None:
                 node.add_service(AgentManagementSystem, AMS, {"transports": self.transports})
                 node.add_service(DirectoryFacilitator, DF, {"directory": self.directory})
@@ -100,7 +101,7 @@ class Platform(Correspondent):
             stack.callback(self._port.close)
             self._extensions = await stack.enter_async_context(AsyncExitStack())
             stack.push_async_callback(self._drain)
-            stack.push_async_callback(node.close)
+            stack.push_async_callback(quiet.close, node)
             self._stack = stack.pop_all()
         return self
 
@@ -127,7 +128,7 @@ class Platform(Correspondent):
             return {}
         journal = node.journal = Journal(storage, node.router.scheduler)
         node.start_task(journal.run(), "journal")
-        stack.push_async_callback(node.store_all)
+        stack.push_async_callback(quiet.store_all, node)
         logs = await storage.load()
         recover(node, journal, logs)
         return logs
@@ -250,7 +251,7 @@ class Platform(Correspondent):
         Other nodes then also know of the classes that are installed here.
         """
         await self.node.network.caught_up()
-        await self.node.settle()
+        await quiet.settle(self.node)
 
     @property
     def dead_letters(self) -> DeadLetters:

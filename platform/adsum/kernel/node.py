@@ -1,7 +1,6 @@
 """The agents of one process."""
 
 import asyncio
-import contextlib
 import itertools
 import logging
 import re
@@ -17,7 +16,7 @@ from adsum.kernel.cell import Cell
 from adsum.kernel.durable import DurableKeeper
 from adsum.kernel.errors import NameTaken, Refuse, SpawnError
 from adsum.kernel.image import Dormant, check_fits, dormant_cell, embody, likeness_of
-from adsum.kernel.journal import Journal, StorageError, Tables
+from adsum.kernel.journal import Journal, Tables
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life, after
 from adsum.kernel.network import ONWARD, Network, steward_of
@@ -73,7 +72,7 @@ class Node:
         self.observers: list[Observer] = []
         self.network = Network()
         self.journal: Journal | None = None
-        self.closed = self._stuck = False
+        self.closed = self.stuck = False
         self._moving: set[Cell] = set()
         self.services: set[str] = set()
         self.resumable: set[str] = set()
@@ -375,67 +374,3 @@ class Node:
             agents=len(self.cells) - len(own),
             classes=tuple(sorted(self.classes)),
         )
-
-    async def settle(self) -> None:
-        """Wait until no agent that is running has mail to handle."""
-        while True:
-            if self.journal is not None:
-                await self.journal.flush()
-            busy = [cell for cell in self.cells.values() if _busy(cell)]
-            if not busy and (self.journal is None or self.journal.clean):
-                return
-            for cell in busy:
-                if tasks := cell.jobs.answering():
-                    await asyncio.wait(tasks)
-                elif _busy(cell):
-                    await cell.when(lambda cell=cell: not (cell.box and cell.running))  # type: ignore[misc]
-
-    async def close(self) -> None:
-        """Stop every agent, the platform's own after the others."""
-        await self._settle_within(self.grace * 0.3)
-        self.network.stopping()
-        hookless = {name for name, c in self.cells.items() if "stop" not in c.blueprint.marked}
-        halted: set[Cell] = set()
-        for spared in (hookless, self.services, set()):
-            while cells := [
-                c for c in self.cells.values() if c not in halted and c.name not in spared
-            ]:
-                halted.update(cells)
-                ending = [self.supervisor.end(cell, "shutdown") for cell in cells]
-                if tasks := [task for task in ending if task]:
-                    await asyncio.wait(tasks)
-            if halted and spared is hookless:  # stop hooks can still be answered, and heard
-                await self._settle_within(self.grace * 0.1)
-        self.closed = True
-        await self.store_all()
-        for cell in list(self.cells.values()):
-            self.supervisor.remove(cell, "shutdown")
-
-    async def _settle_within(self, seconds: float) -> None:
-        with contextlib.suppress(TimeoutError, StorageError):
-            async with asyncio.timeout(seconds):
-                await self.settle()
-
-    async def store_all(self) -> None:
-        """Give the last changes a moment to be stored."""
-        if self.journal is not None and not self._stuck:
-            try:
-                async with asyncio.timeout(self.grace / 2):
-                    while not self.journal.clean:
-                        await self.journal.flush()
-            except OSError as error:
-                self._stuck, cause = True, str(error) or "storage does not answer"
-                log.error("stopping with changes that were never acknowledged: %s", cause)
-
-    async def cancel_tasks(self) -> None:
-        self.router.deadlines.close()
-        if tasks := list(self.tasks):
-            for task in tasks:
-                task.cancel()
-            await asyncio.wait(tasks, timeout=1)
-
-
-def _busy(cell: Cell) -> bool:
-    if cell.quiet:
-        return False
-    return bool(cell.holder or (cell.box and cell.running) or cell.jobs.answering())
