@@ -33,6 +33,9 @@ class Endpoint(Scope):
 
     __slots__ = ("blocked", "box", "capacity", "marks", "router")
 
+    keeper: object = "elsewhere"
+    """What keeps its mail. With `None`, mail behind other mail needs only to be queued."""
+
     local = True
     """Whether the asks of this name are waiting in this process."""
 
@@ -104,6 +107,8 @@ class Endpoint(Scope):
 class Port(Endpoint):
     """An endpoint that also sends: an agent or a client."""
 
+    keeper: "Keeper | None"
+
     __slots__ = ("deferred", "exchanges", "guest", "keeper")
 
     def __init__(self, router: "Router", name: str, capacity: int = MAILBOX_SIZE) -> None:
@@ -111,7 +116,7 @@ class Port(Endpoint):
         self.guest = False
         self.deferred: dict[int, Mail] | None = None
         """The asks whose answers it has put off."""
-        self.keeper: Keeper | None = None
+        self.keeper = None
         self.exchanges: set[Exchange] | None = None
 
     def close_exchanges(self) -> None:

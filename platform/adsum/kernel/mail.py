@@ -102,8 +102,8 @@ def pack(content: Any) -> Packed | Raw | None:
     if content is None or kind is Packed or kind is Raw:
         return content  # type: ignore[no-any-return]
     data = to_json(content)
-    if isinstance(content, Concept):
-        return Packed(data, content.__wire_name__, content.__ontology__)
+    if Concept in kind.__mro__:  # several times quicker than isinstance of a pydantic model
+        return Packed(data, kind.__wire_name__, kind.__ontology__)
     return Packed(data)
 
 

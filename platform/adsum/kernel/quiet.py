@@ -66,10 +66,9 @@ async def store_all(node: Node) -> None:
 
 async def cancel_tasks(node: Node) -> None:
     node.router.deadlines.close()
-    if tasks := list(node.tasks):
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks, timeout=1)
+    for _ in range(10):  # a library can swallow one cancellation
+        if tasks := [task for task in node.tasks if task.cancel()]:
+            await asyncio.wait(tasks, timeout=0.1)
 
 
 def _busy(cell: Cell) -> bool:

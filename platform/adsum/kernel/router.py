@@ -46,6 +46,25 @@ class Router:
     full `AID` for another platform's.
     """
 
+    __slots__ = (
+        "addresses",
+        "clock",
+        "dead_letters",
+        "deadlines",
+        "far_names",
+        "finders",
+        "isolate",
+        "next_id",
+        "now",
+        "pending",
+        "platform",
+        "routes",
+        "scheduler",
+        "shared",
+        "time",
+        "traffic",
+    )
+
     def __init__(self, platform: str, clock: Clock, *, encode: bool = False) -> None:
         self.platform = platform
         self.clock = clock
@@ -132,7 +151,7 @@ class Router:
                 elif mail.stamp is None or not self._repeated(mail):
                     pending.deliver(mail)
                 return
-        target = self.find(mail.to)
+        target = self.routes.get(mail.to) or self.find(mail.to)
         if target is None:
             self.bounce(mail, self.unknown(mail.to))
         elif not target.local:

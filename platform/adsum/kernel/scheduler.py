@@ -116,3 +116,11 @@ class Waiter:
             return False
         self.wake(asyncio.CancelledError() if msg is None else asyncio.CancelledError(msg))
         return True
+
+
+async def stop_task(task: "asyncio.Future[Any]", after: float = 0) -> None:
+    """Cancel a task until it ends. Libraries that use `wait_for` can swallow one cancellation."""
+    if after:
+        await asyncio.wait([task], timeout=after)
+    while task.cancel():
+        await asyncio.wait([task], timeout=0.1)

@@ -52,7 +52,10 @@ class Speaker:
             and (waiting := len(target.box)) < target.capacity
         ):
             router.traffic.record(mail)
-            target.push(mail)
+            if waiting and target.keeper is None:
+                target.box.append(mail)  # it has been roused already, and stores nothing
+            else:
+                target.push(mail)
             if waiting & _BURST == _BURST:
                 await router.scheduler.give_way()
         else:

@@ -36,7 +36,7 @@ class Wire(Struct, array_like=True, omit_defaults=True, gc=False):
 
 
 def to_wire(mail: Mail) -> Wire:
-    content = pack(mail.content)
+    content = mail.content if type(mail.content) is Packed else pack(mail.content)
     data = name = ontology = None
     form = _TYPED
     if type(content) is Packed:

@@ -16,6 +16,8 @@ from nats.aio.msg import Msg
 from nats.js import api
 from nats.js.errors import APIError, NotFoundError, ServiceUnavailableError
 
+from adsum.kernel.scheduler import stop_task
+
 log = logging.getLogger("adsum")
 
 T = TypeVar("T")
@@ -73,10 +75,14 @@ async def connected(urls: str, name: str) -> AsyncIterator[Client]:
         yield client
     finally:
         up = False
-        connecting.cancel()
         giving_up.cancel()
-        with contextlib.suppress(Exception):
-            await asyncio.wait_for(client.close(), 1)
+        await stop_task(connecting)
+        await stop_task(asyncio.ensure_future(_close(client)), after=1)
+
+
+async def _close(client: Client) -> None:
+    with contextlib.suppress(Exception):
+        await client.close()
 
 
 async def patiently(call: Callable[[], Awaitable[T]]) -> T:

@@ -18,6 +18,7 @@ from adsum.kernel.errors import NameTaken, Refuse
 from adsum.kernel.journal import Tables
 from adsum.kernel.marks import on
 from adsum.kernel.node import Node
+from adsum.kernel.scheduler import stop_task
 from adsum.services.directory import Directory
 from adsum.services.recent import Recorder
 from adsum.services.sniffer import Sniffable
@@ -116,8 +117,7 @@ class Leaf(Star):
                     yield
                 await self.courier.drain()
             finally:
-                linking.cancel()
-                await asyncio.wait([linking])
+                await stop_task(linking)
                 self.courier.close()
 
     async def _stay_linked(

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 
+from adsum.kernel.scheduler import stop_task
 from adsum.storage.jet import Stream, connected, token
 from adsum.storage.jetstream import JetStreamStorage
 from adsum.transport.cluster.registry import Registry
@@ -83,18 +84,17 @@ class Membership:
             try:
                 yield self
             finally:
-                beating.cancel()
-                await asyncio.wait([beating])
+                await stop_task(beating)
                 self.on_change = lambda node: None
                 self.names.on_change = lambda name, old: None
-                with contextlib.suppress(OSError):
-                    await asyncio.wait_for(self._leave(), 2 * _ANSWER)
+                await stop_task(asyncio.ensure_future(self._leave()), after=2 * _ANSWER)
 
     async def _leave(self) -> None:
-        await self.members.reread(self.node)
-        if self.holds(self.node, self.own.boot):
-            await self.members.put(self.node, replace(self.own, alive=False))
-            await self.tell_all()
+        with contextlib.suppress(OSError):
+            await self.members.reread(self.node)
+            if self.holds(self.node, self.own.boot):
+                await self.members.put(self.node, replace(self.own, alive=False))
+                await self.tell_all()
 
     def alive(self, node: str) -> bool:
         return node in self.members.records and self.members.records[node].alive
