@@ -157,7 +157,7 @@ def test_a_leaf_starts_beside_its_hub_until_its_token_is_revoked(tmp_path):
         with Running(tmp_path, "--node", "ada", *joining[2:], env=as_ada) as leaf:
             hub.run("token", "revoke", "ada")
             leaf.wait_for("no link to the hub")
-            assert not {one["name"]: one["online"] for one in hub.json("nodes")}["ada"]
+            assert [one["name"] for one in hub.json("nodes")] == ["main", "laptop"]
 
 
 def test_the_demo_starts_each_entry_point_and_stores_no_agent(tmp_path):
