@@ -15,6 +15,7 @@ from aiohttp import web
 from adsum.runtime import Platform
 from adsum.storage.folder import write_private
 from adsum.transport import websocket as leaves
+from adsum.transport.tls import server_tls
 from adsum.web.access import token_routes
 from adsum.web.asks import Asks
 from adsum.web.consoles import Consoles
@@ -55,7 +56,7 @@ class Server:
         self.platform = platform
         self._folder = None if data is None else Path(data)
         self._certificate = None if certificate is None else Path(certificate)
-        self._tls = _tls(self._certificate, key)
+        self._tls = server_tls(self._certificate, key)
         self.tokens = Tokens(self._folder, token)
         platform.reserved = self.tokens.has
         self._socket = _listen(host, port, exposed=behind_proxy or self._tls is not None)
@@ -143,22 +144,6 @@ class Server:
 @public
 async def _health(request: web.Request) -> web.Response:
     return web.json_response({"status": "ok"})
-
-
-def _tls(certificate: Path | None, key: str | Path | None) -> ssl.SSLContext | None:
-    if certificate is None:
-        if key is not None:
-            raise ValueError("a TLS key needs its certificate; give that with --tls-cert")
-        return None
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        context.load_cert_chain(certificate, key, password="")
-    except OSError as error:
-        raise OSError(
-            f"{certificate} and {key or 'the key in it'} must be a PEM certificate and its key,"
-            f" with no passphrase: {error.strerror}"
-        ) from None
-    return context
 
 
 def _listen(host: str, port: int, *, exposed: bool) -> socket.socket:

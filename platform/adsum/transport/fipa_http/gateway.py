@@ -26,6 +26,7 @@ from adsum.transport.fipa_http.peers import Peers, Url, is_loopback, read_url
 from adsum.transport.fipa_http.route import Post, Route
 from adsum.transport.fipa_http.server import Receipt, Session
 from adsum.transport.foreign import Border, Impostor
+from adsum.transport.tls import server_tls
 from adsum_ontologies.management import APService
 
 MTP = "fipa.mts.mtp.http.std"
@@ -62,7 +63,7 @@ class FipaHttp:
         self.peers = Peers(_several(peers))
         self._partners = [self._partner(one) for one in _several(federate)]
         self._given = tuple(map(_own_url, _several(addresses)))
-        self._tls = _server_tls(certificate, key)
+        self._tls = server_tls(certificate, key)
         self._trust = cache(lambda: _client_tls(ca))
         if ca is not None:
             self._trust()
@@ -261,19 +262,6 @@ def _client_tls(ca: str | Path | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca)
     except OSError as error:
         raise OSError(f"{ca} must be a file of PEM certificates: {error.strerror}") from None
-
-
-def _server_tls(certificate: str | Path | None, key: str | Path | None) -> ssl.SSLContext | None:
-    if certificate is None:
-        if key is not None:
-            raise ValueError("a TLS key needs its certificate; give that with --tls-cert")
-        return None
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    try:
-        context.load_cert_chain(certificate, key, password="")
-    except OSError as error:
-        raise OSError(f"cannot load the certificate {certificate}: {error.strerror}") from None
-    return context
 
 
 def _listen(host: str, port: int, *, exposed: bool) -> socket.socket:
