@@ -85,6 +85,13 @@ class Exchange(Pending):
             self._writer.wake()
         return Answer(self._answers.popleft(), self)
 
+    async def outcome(self) -> Answer:
+        """The first answer that is not an `agree`, which finishes the exchange."""
+        while (answer := await self.next()).act == "agree":
+            pass
+        self.finish()
+        return answer
+
     def renew(self, seconds: float) -> None:
         """Set the deadline afresh."""
         self.timeout = seconds

@@ -132,9 +132,7 @@ class Broker(BaseAgent[S], Subscribing):
     async def _relay(self, agent: AID, embedded: Message, within: float) -> Relayed:
         try:
             with await self.converse(embedded.replace(receiver=agent), timeout=within) as exchange:
-                while (answer := await exchange.next()).act == "agree":
-                    pass
-                exchange.finish()
+                answer = await exchange.outcome()
             act, content, language = answer.act, answer.message.content, answer.message.language
         except AskError as error:
             act, content, language = "failure", error.reason, None

@@ -45,9 +45,7 @@ class RequestingWhen(Speaker):
         message = self._conditional("request-when", to, action, condition)
         with await Speaker.converse(self, message, timeout=timeout) as exchange:
             exchange.on = None
-            while (answer := await exchange.next()).act == "agree":
-                pass
-            exchange.finish()
+            answer = await exchange.outcome()
         result: R = answer.value(result_type(type(action)))
         return result
 
@@ -117,9 +115,7 @@ class Conditional(BaseAgent[S]):
         with Exchange(cell, query, float("inf"), bool) as exchange:
             cell.router.post(query)
             try:
-                while (answer := await exchange.next()).act == "agree":
-                    pass
-                exchange.finish()
+                answer = await exchange.outcome()
                 return bool(answer.value(bool))
             except AskError as error:
                 raise Fail(f"the condition cannot be checked: {error.reason}") from None

@@ -104,9 +104,7 @@ async def collect_bids(
                 bids.errors[name] = error
         for name, exchange in exchanges.items():
             try:
-                while (answer := await exchange.next()).act == "agree":
-                    pass
-                exchange.finish()
+                answer = await exchange.outcome()
                 value = answer.value(offer)
                 if answer.act != "propose":
                     text = f"answered the call with {answer.act}"
