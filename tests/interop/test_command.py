@@ -20,3 +20,6 @@ def test_two_platforms_from_the_command_line(tmp_path):
             )
             assert url in south.run("send", f'(request :receiver df :content "{search}")').stdout
             assert south.json("ask", "greeter@north", "greet", "name=Ada")["text"] == "Hello, Ada"
+            sniffed = north.run("sniff", "greeter", "--recent", "10", "--count", "2").stdout
+            assert "@adsum" in sniffed
+            assert "Hello, Ada" in sniffed
