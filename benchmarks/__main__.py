@@ -1,36 +1,49 @@
-"""Prints the speed tables of the manual: `python -m benchmarks [NAME ...]`."""
+"""Measures the tables of the manual's page of figures, and writes them into it.
+
+    python -m benchmarks [NAME ...]
+
+The page marks each table with the module that prints it. A NAME picks those that start with it.
+"""
 
 import os
+import re
 import subprocess
 import sys
+import time
+from pathlib import Path
 
-GROUPS = ("all", "file", "closed", "maximal", "rules", "top", "classics")
-TABLES = {
-    "messaging": ["messaging"],
-    "startup": ["startup"],
-    "acl": ["acl.codecs_speed"],
-    "fipa-http": ["interop.http_speed"],
-    "xmpp": ["xmpp"],
-    "dashboard": ["dashboard"],
-    "itemsets": [f"mining.itemsets DATA/mining {group}" for group in GROUPS],
-    "patterns": ["mining.patterns DATA/mining"],
-    "mining-interfaces": ["mining.interfaces DATA/mining readers warm processes"],
-    "goodnews": ["goodnews.speed DATA/news"],
-    "imatch": [f"imatch.speed {name}" for name in ("rank", "stable", "total", "preferences")],
-    "tourist": ["tourist.speed"],
-}
+from benchmarks.common import SKIPPED
 
-data = os.environ.get("ADSUM_TEST_DATA", "")
-if unknown := set(sys.argv[1:]) - TABLES.keys():
-    sys.exit(f"unknown: {', '.join(unknown)}; choose from {', '.join(TABLES)}")
-for name in sys.argv[1:] or TABLES:
+ROOT = Path(__file__).parent.parent
+PAGES = sorted((ROOT / "docs" / "performance").glob("*.md"))
+MARKED = re.compile(r"^<!-- bench: (.+?) -->\n.*?^<!-- end -->$", re.MULTILINE | re.DOTALL)
+
+
+def measure(name: str, page: Path) -> int:
+    """Run one benchmark, and give its exit status. Unless that is 0, the old table stays."""
     print(f"\n## {name}\n", flush=True)
-    if "DATA" in TABLES[name][0] and not data:
-        print("Skipped: set ADSUM_TEST_DATA to the folder of public data.")
-    elif name == "fipa-http" and not os.environ.get("JADE_JAR"):
-        print("Skipped: set JADE_JAR.")
-    else:
-        for module, *words in map(str.split, TABLES[name]):
-            arguments = [word.replace("DATA", data) for word in words]
-            subprocess.run([sys.executable, "-m", f"benchmarks.{module}", *arguments], check=True)
-            print()
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    command, start = [sys.executable, "-m", *f"benchmarks.{name}".split()], time.monotonic()
+    done = subprocess.run(command, stdout=subprocess.PIPE, text=True, cwd=ROOT, env=environment)
+    print(f"{done.stdout}\n({time.monotonic() - start:.0f} s)", flush=True)
+    if done.returncode == 0:
+        table = f"<!-- bench: {name} -->\n\n{done.stdout.strip()}\n\n<!-- end -->"
+        page.write_text(
+            MARKED.sub(lambda old: table if old[1] == name else old[0], page.read_text())
+        )
+    return done.returncode
+
+
+def main(*wanted: str) -> None:
+    tables = {name: page for page in PAGES for name in MARKED.findall(page.read_text())}
+    if unknown := [one for one in wanted if not any(name.startswith(one) for name in tables)]:
+        sys.exit(f"no table starts with {unknown[0]}; there are: {', '.join(tables)}")
+    statuses = {n: measure(n, page) for n, page in tables.items() if n.startswith(wanted or "")}
+    if skipped := [name for name, status in statuses.items() if status == SKIPPED]:
+        print(f"\nSkipped, and left as they were: {', '.join(skipped)}")
+    if failed := [name for name, status in statuses.items() if status not in (0, SKIPPED)]:
+        sys.exit(f"Failed: {', '.join(failed)}")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
