@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from adsum.kernel.errors import Refuse as Refuse
     from adsum.kernel.errors import Refused as Refused
     from adsum.kernel.errors import SpawnError as SpawnError
+    from adsum.kernel.errors import refusing as refusing
     from adsum.kernel.marks import background as background
     from adsum.kernel.marks import every as every
     from adsum.kernel.marks import on as on
@@ -37,7 +38,7 @@ _NAMES = {
     "adsum.agent": "Agent State",
     "adsum.client": "Client",
     "adsum.kernel.errors": "AskError Fail Failed NoReply NotUnderstood ReadOnlyError Refuse"
-    " Refused SpawnError",
+    " Refused SpawnError refusing",
     "adsum.kernel.marks": "background every on step",
     "adsum.runtime": "Platform",
     "adsum.web.dashboard": "Page",

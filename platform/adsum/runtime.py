@@ -1,7 +1,5 @@
 """A running platform."""
 
-import itertools
-import secrets
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from pathlib import Path
@@ -123,7 +121,7 @@ class Platform(Correspondent):
     async def _recover(self, storage: Storage | None, stack: AsyncExitStack) -> dict[str, Tables]:
         node = self.node
         if storage is not None or self._join is not None:
-            node.router.next_id = itertools.count(secrets.randbits(61)).__next__
+            node.router.randomise_ids()
         if storage is None:
             return {}
         journal = node.journal = Journal(storage, node.router.scheduler)

@@ -15,6 +15,7 @@ from adsum import (
     Reason,
     Refused,
     on,
+    refusing,
 )
 from adsum.acl import ACTS
 from tests.kernel.cast import Add, Greet, Greeter, Greeting, Listener, Nap, Note
@@ -347,3 +348,21 @@ async def test_a_task_group_that_fails_in_a_handler_is_answered(platform):
     await platform.spawn(Grouped)
     with platform.raises(ExceptionGroup), pytest.raises(Failed):
         await platform.ask("grouped", Add())
+
+
+async def test_refusing_turns_only_the_named_errors_into_refusals(platform):
+    class Parser(Agent):
+        @on.request
+        async def parse(self, action: Greet) -> Greeting:
+            with refusing():
+                number = int(action.name)
+            with refusing(IndexError, code="no-such-word"):
+                return Greeting(text=("one", "two")[2 // number])
+
+    await platform.spawn(Parser)
+    for name, code in (("x", "bad-input"), ("1", "no-such-word")):
+        with pytest.raises(Refused) as refused:
+            await platform.ask("parser", Greet(name=name))
+        assert refused.value.reason.code == code
+    with platform.raises(ZeroDivisionError), pytest.raises(Failed):
+        await platform.ask("parser", Greet(name="0"))

@@ -1,5 +1,7 @@
 """What a handler raises to decline, and what an asker catches."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import ClassVar
 
 from adsum_ontologies.common import Reason
@@ -32,6 +34,16 @@ class Misunderstand(Decline):
     """Raise in a handler to say "this makes no sense to me". The asker gets `NotUnderstood`."""
 
     act, code = "not-understood", "unrecognised-value"
+
+
+@contextmanager
+def refusing(*kinds: type[Exception], code: str = "bad-input") -> Iterator[None]:
+    """Within the block, a `ValueError`, or else one of `kinds`, is a `Refuse` with its text."""
+    caught = kinds or (ValueError,)
+    try:
+        yield
+    except caught as error:
+        raise Refuse(str(error), code=code) from None
 
 
 class AskError(Exception):

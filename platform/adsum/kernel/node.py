@@ -14,7 +14,7 @@ from adsum.kernel.agent import BaseAgent
 from adsum.kernel.blueprint import blueprint_of
 from adsum.kernel.cell import Cell
 from adsum.kernel.durable import DurableKeeper
-from adsum.kernel.errors import NameTaken, Refuse, SpawnError
+from adsum.kernel.errors import NameTaken, Refuse, SpawnError, refusing
 from adsum.kernel.image import Dormant, check_fits, dormant_cell, embody, likeness_of
 from adsum.kernel.journal import Journal, Tables
 from adsum.kernel.keeper import Keeper
@@ -302,10 +302,8 @@ class Node:
     async def arrive(self, name: str, image: Tables) -> Cell:
         """Start a clone from its likeness."""
         check_fits(self, name, image)
-        try:
+        with refusing(SpawnError, code="name-taken"):
             await self.reserve(name)
-        except SpawnError as error:
-            raise Refuse(str(error), code="name-taken") from None
         cell = self.restore(name, image, stored=False)
         if not self.awaken(cell):
             self.supervisor.end(cell, "destroy")
@@ -356,10 +354,8 @@ class Node:
 
     async def clone(self, cell: Cell, name: str | None, node: str | None) -> AID:
         name = name or self.free_name(cell.name)
-        try:
+        with refusing(SpawnError, code="cannot-start"):
             likeness = likeness_of(cell)
-        except SpawnError as error:
-            raise Refuse(str(error), code="cannot-start") from None
         if node is None or node == self.name:
             await self.arrive(name, likeness)
         else:

@@ -3,6 +3,7 @@
 import difflib
 import itertools
 import logging
+import secrets
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
@@ -132,6 +133,11 @@ class Router:
         return Reason(code="unknown-agent", text=text)
 
     # Delivery
+
+    def randomise_ids(self) -> None:
+        """Number mail from a random start, so that no other run or node uses the same ids."""
+        if self.next_id() < 1 << 32:
+            self.next_id = itertools.count(secrets.randbits(61)).__next__
 
     def new_mail(self, act: str, sender: str, to: str, content: Any) -> Mail:
         return Mail(self.next_id(), act, sender, to, content, self.now())

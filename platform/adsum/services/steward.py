@@ -6,7 +6,7 @@ from typing import Any
 from adsum.acl.content import redact
 from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
-from adsum.kernel.errors import AskError, Fail, Refuse, Refused, SpawnError
+from adsum.kernel.errors import AskError, Fail, Refuse, Refused, SpawnError, refusing
 from adsum.kernel.lifecycle import Life
 from adsum.kernel.marks import on
 from adsum.kernel.network import steward_of, unknown_node
@@ -144,11 +144,9 @@ class Steward(Service):
         if action.node not in (None, node.name):
             return await self._relay(action.node or "", action)
         kind = node.class_named(action.kind)
-        try:
+        with refusing(SpawnError, code="cannot-spawn"):
             settings = settings_from(kind, action.settings or {})
             cell = await node.spawn(kind, action.name, action.state, settings)
-        except SpawnError as error:
-            raise Refuse(str(error), code="cannot-spawn") from None
         return c.Spawned(name=node.router.aid(cell.name))
 
     async def _from_others(self, action: Action[Any]) -> list[Any]:
