@@ -5,7 +5,8 @@ import contextlib
 import logging
 import random
 import secrets
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from functools import partial
 from typing import Any
 
 import aiohttp
@@ -36,6 +37,9 @@ log = logging.getLogger("adsum")
 _LOG = "!leaf"
 _HUB = "the hub"
 _LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+Dial = Callable[[], contextlib.AbstractAsyncContextManager[Any]]
+"""Opens a new link to the hub, and gives its WebSocket."""
 
 
 class JoinError(OSError):
@@ -97,6 +101,10 @@ class Leaf(Star):
 
     # The link
 
+    @property
+    def linked(self) -> bool:
+        return self._link is not None
+
     @contextlib.asynccontextmanager
     async def joined(self, url: str, token: str) -> AsyncIterator[None]:
         """Stay linked to the hub. Only a leaf that has joined before can start without it."""
@@ -105,34 +113,44 @@ class Leaf(Star):
             raise ValueError(f"{url!r} is not a platform's address, such as http://127.0.0.1:8470")
         if address.scheme in ("http", "ws") and address.host not in _LOOPBACK:
             raise ValueError(f"{url} would send the token unencrypted; use https")
-        first: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         headers = {"Authorization": f"Bearer {token}"}
         timeout = aiohttp.ClientTimeout(total=10)
         async with aiohttp.ClientSession(headers=headers, timeout=timeout) as session:
-            endpoint = address if address.name == "ws" else address / "ws"
-            linking = self.node.start_task(self._stay_linked(session, endpoint, first), "leaf")
-            try:
-                await first
-                with Recorder(self.node.router) if self.operator else contextlib.nullcontext():
-                    yield
-                await self.courier.drain()
-            finally:
-                await stop_task(linking)
-                self.courier.close()
+            dial = partial(
+                session.ws_connect,
+                address if address.name == "ws" else address / "ws",
+                protocols=[websocket.SUBPROTOCOL],
+                heartbeat=websocket.HEARTBEAT,
+                max_msg_size=websocket.MAX_CHUNK,
+                timeout=aiohttp.ClientWSTimeout(ws_close=1),
+            )
+            async with self.joined_by(dial, str(address.origin())):
+                yield
 
-    async def _stay_linked(
-        self, session: aiohttp.ClientSession, url: URL, first: asyncio.Future[None]
-    ) -> None:
+    @contextlib.asynccontextmanager
+    async def joined_by(self, dial: Dial, hub: str) -> AsyncIterator[None]:
+        first: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        linking = self.node.start_task(self._stay_linked(dial, hub, first), "leaf")
+        try:
+            await first
+            with Recorder(self.node.router) if self.operator else contextlib.nullcontext():
+                yield
+            await self.courier.drain()
+        finally:
+            await stop_task(linking)
+            self.courier.close()
+
+    async def _stay_linked(self, dial: Dial, hub: str, first: asyncio.Future[None]) -> None:
         delay, complaint = 0.05, ""
         while True:
             try:
-                await self._connect(session, url, first)
+                await self._connect(dial, first)
                 delay, fault = 0.05, "the link has ended"
             except (aiohttp.ClientError, OSError, TypeError, ValueError) as error:
                 fault = _explain(error)
                 refused = isinstance(error, JoinError | aiohttp.WSServerHandshakeError)
                 if not first.done() and (refused or not self._hub):
-                    first.set_exception(JoinError(f"cannot join {url.origin()}: {fault}"))
+                    first.set_exception(JoinError(f"cannot join {hub}: {fault}"))
                     return
             if not first.done():
                 first.set_result(None)
@@ -141,16 +159,8 @@ class Leaf(Star):
             await asyncio.sleep(delay * random.uniform(0.5, 1))
             delay = min(delay * 2, 2.0)
 
-    async def _connect(
-        self, session: aiohttp.ClientSession, url: URL, first: asyncio.Future[None]
-    ) -> None:
-        async with session.ws_connect(
-            url,
-            protocols=[websocket.SUBPROTOCOL],
-            heartbeat=websocket.HEARTBEAT,
-            max_msg_size=websocket.MAX_CHUNK,
-            timeout=aiohttp.ClientWSTimeout(ws_close=1),
-        ) as socket:
+    async def _connect(self, dial: Dial, first: asyncio.Future[None]) -> None:
+        async with dial() as socket:
             routes = self.node.router.routes
             clients = (name for name, port in routes.items() if isinstance(port, Inbox))
             self._news |= dict.fromkeys((*self.node.cells, *clients, *self._claimed))
