@@ -302,7 +302,8 @@ async def test_two_platforms_never_share_a_conversation_id(mock):
 @pytest.mark.parametrize(
     ("options", "text"),
     [
-        ({"host": "gateway.invalid"}, "needs TLS"),
+        ({"host": "0.0.0.0"}, "needs TLS"),
+        ({"port": 77780}, "not a port; give --fipa-http"),
         ({"peers": ["jade"]}, "write PLATFORM=URL"),
         ({"federate": ["jade"]}, "cannot federate"),
         ({"federate": ["adsum=http://peer.invalid/acc"]}, "both platforms are named"),

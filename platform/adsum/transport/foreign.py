@@ -1,9 +1,7 @@
 """What every gateway needs: mail as ACL text and back, and the rules for foreign senders."""
 
 import hashlib
-import itertools
 import re
-import secrets
 from typing import Any
 
 from adsum.acl import AID, Message, sl
@@ -50,8 +48,7 @@ class Border:
         self._agreed: dict[int, None] = {}
         self._subscribers = Subscribers(router)
         self._queues: dict[Endpoint, Queue] = {}
-        if router.next_id() < 1 << 32:  # ids name conversations, which no two platforms may share
-            router.next_id = itertools.count(secrets.randbits(61)).__next__
+        router.randomise_ids()  # they name conversations, which no two platforms may share
 
     # Outwards
 

@@ -1,6 +1,5 @@
 """Serves a platform over HTTP and WebSocket."""
 
-import errno
 import ipaddress
 import re
 import socket
@@ -15,7 +14,7 @@ from aiohttp import web
 from adsum.runtime import Platform
 from adsum.storage.folder import write_private
 from adsum.transport import websocket as leaves
-from adsum.transport.tls import server_tls
+from adsum.transport.listening import listen, server_tls
 from adsum.web.access import token_routes
 from adsum.web.asks import Asks
 from adsum.web.consoles import Consoles
@@ -59,7 +58,7 @@ class Server:
         self._tls = server_tls(self._certificate, key)
         self.tokens = Tokens(self._folder, token)
         platform.reserved = self.tokens.has
-        self._socket = _listen(host, port, exposed=behind_proxy or self._tls is not None)
+        self._socket = listen(host, port, exposed=behind_proxy or self._tls is not None)
         address, self.port = self._socket.getsockname()[:2]
         everywhere = ipaddress.ip_address(address).is_unspecified
         if everywhere:
@@ -144,20 +143,3 @@ class Server:
 @public
 async def _health(request: web.Request) -> web.Response:
     return web.json_response({"status": "ok"})
-
-
-def _listen(host: str, port: int, *, exposed: bool) -> socket.socket:
-    try:
-        found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        family, _, _, _, address = min(found, key=lambda one: one[0] != socket.AF_INET)
-        if not exposed and not ipaddress.ip_address(address[0]).is_loopback:
-            raise ValueError(
-                f"listening on {host} needs TLS (--tls-cert and --tls-key), or --behind-proxy"
-                " if a proxy in front provides it"
-            )
-        return socket.create_server(address, family=family, backlog=1024)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise OSError(f"port {port} is taken; choose another with --port") from None
-        cause = (error.strerror or "").partition(" (while")[0]
-        raise OSError(f"cannot listen on {host}:{port} (--host, --port): {cause}") from None

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import errno
 import ipaddress
 import socket
 import ssl
@@ -22,11 +21,11 @@ from adsum.runtime import Platform
 from adsum.services.federation import Federation
 from adsum.transport.fipa_http.client import Address
 from adsum.transport.fipa_http.framing import Refusal, RequestHead, join, split
-from adsum.transport.fipa_http.peers import Peers, Url, is_loopback, read_url
+from adsum.transport.fipa_http.peers import Peers, Url, read_url
 from adsum.transport.fipa_http.route import Post, Route
 from adsum.transport.fipa_http.server import Receipt, Session
 from adsum.transport.foreign import Border, Impostor
-from adsum.transport.tls import server_tls
+from adsum.transport.listening import listen, server_tls
 from adsum_ontologies.management import APService
 
 MTP = "fipa.mts.mtp.http.std"
@@ -87,7 +86,7 @@ class FipaHttp:
 
     async def __aenter__(self) -> Self:
         router = self._router
-        listener = _listen(*self._where, exposed=self._exposed)
+        listener = listen(*self._where, exposed=self._exposed, option="--fipa-http")
         bound, self.port = listener.getsockname()[:2]
         host = (
             socket.gethostname() if ipaddress.ip_address(bound).is_unspecified else self._where[0]
@@ -262,19 +261,3 @@ def _client_tls(ca: str | Path | None) -> ssl.SSLContext:
         return ssl.create_default_context(cafile=ca)
     except OSError as error:
         raise OSError(f"{ca} must be a file of PEM certificates: {error.strerror}") from None
-
-
-def _listen(host: str, port: int, *, exposed: bool) -> socket.socket:
-    if not exposed and not is_loopback(host):
-        raise ValueError(
-            f"the FIPA gateway on {host} needs TLS (--tls-cert and --tls-key), or --behind-proxy"
-        )
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        listener = socket.create_server((host, port), family=family, backlog=512)
-    except OSError as error:
-        if error.errno == errno.EADDRINUSE:
-            raise OSError(f"port {port} is taken; choose another with --fipa-http") from None
-        raise OSError(f"the FIPA gateway cannot listen on {host}:{port}: {error}") from None
-    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    return listener

@@ -1,6 +1,5 @@
 """Where foreign agents are, and which of those places may be posted to."""
 
-import ipaddress
 import re
 from collections.abc import Iterable
 from functools import lru_cache
@@ -9,6 +8,7 @@ from urllib.parse import urlsplit
 
 from adsum.acl import AID
 from adsum.acl.errors import excerpt
+from adsum.transport.listening import is_loopback
 
 _PRINTABLE = re.compile(r"[!-~]{1,2048}")
 _ADDRESSES = 8
@@ -42,14 +42,6 @@ def read_url(text: str) -> Url | None:
     tls = parts.scheme == "https"
     port = (443 if tls else 80) if port is None else port
     return Url(text, parts.netloc, tls, parts.hostname, port)
-
-
-def is_loopback(host: str) -> bool:
-    """By its spelling alone, since whoever owns a name decides what it resolves to."""
-    try:
-        return host == "localhost" or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return False
 
 
 class Peers:

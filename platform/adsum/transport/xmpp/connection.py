@@ -10,7 +10,7 @@ from typing import Any
 from urllib.parse import urlsplit
 from xml.etree.ElementTree import Element
 
-from adsum.transport.fipa_http.peers import is_loopback
+from adsum.transport.listening import is_loopback
 from adsum.transport.xmpp.addresses import domain_of
 
 log = logging.getLogger("adsum")

@@ -18,8 +18,8 @@ from adsum.kernel.mail import Mail, Raw
 from adsum.kernel.router import AMS, NOTICES
 from adsum.runtime import Platform
 from adsum.services.df import DF
-from adsum.transport.fipa_http.peers import is_loopback
 from adsum.transport.foreign import Border, Impostor
+from adsum.transport.listening import is_loopback
 from adsum.transport.xmpp import stanzas
 from adsum.transport.xmpp.addresses import Addresses, bare, checked, domain_of
 from adsum.transport.xmpp.connection import Connection, Login
