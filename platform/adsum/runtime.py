@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
 
@@ -37,7 +38,8 @@ class Platform(Correspondent):
 
     By default it is in memory: no socket and no file. With a `data` folder, agents that have
     state are durable. With `join` and `token`, it is a leaf of the platform at that URL,
-    and with `nats` a node of the cluster on those servers.
+    and with `nats` a node of the cluster on those servers. To `join` a `Platform` in this
+    process makes a participant's leaf that needs no socket, and shares its hub's clock.
     `encode` sends all content through its wire form, as tests should. Leaving the block lets
     agents finish their mail and runs their stop hooks, all within `grace` seconds.
     """
@@ -50,7 +52,7 @@ class Platform(Correspondent):
         *,
         node: str = "main",
         data: str | Path | None = None,
-        join: str | None = None,
+        join: "str | Platform | None" = None,
         token: str = "",
         nats: str | None = None,
         clock: Clock | None = None,
@@ -61,7 +63,7 @@ class Platform(Correspondent):
             raise ValueError(f"{name!r} cannot name a platform: use a word without an @")
         self.transports: list[APService] = []
         """What the AMS lists in the platform's description."""
-        self._clock = clock or Clock()
+        self._clock: Clock = clock or (join._clock if isinstance(join, Platform) else Clock())
         self._name, self._node_name, self._grace, self._encode = name, node, grace, encode
         check_name(node)
         if join is not None and node == "main":
@@ -134,10 +136,15 @@ class Platform(Correspondent):
     async def _link(self, logs: dict[str, Tables], stack: AsyncExitStack) -> None:
         self._hub: Hub | None = None
         if self._join is not None:
+            from adsum.transport import direct
             from adsum.transport.leaf import Leaf
 
             leaf = Leaf(self.node, self.directory, logs)
-            await stack.enter_async_context(leaf.joined(self._join, self._token))
+            if isinstance(self._join, Platform):
+                dial = partial(direct.link_to, self._join.hub, self._node_name)
+                await stack.enter_async_context(leaf.joined_by(dial, self._join._name))
+            else:
+                await stack.enter_async_context(leaf.joined(self._join, self._token))
         elif self._nats is not None:
             from adsum.transport.cluster.cluster import Cluster
 
@@ -250,6 +257,11 @@ class Platform(Correspondent):
         """
         await self.node.network.caught_up()
         await quiet.settle(self.node)
+
+    @property
+    def online(self) -> bool:
+        """False for a leaf that has no link to its hub, and so holds its mail for other nodes."""
+        return self.node.network.linked
 
     @property
     def dead_letters(self) -> DeadLetters:

@@ -40,7 +40,10 @@ def ask(
     """Ask an agent to do something, and print the result."""
     remote = Remote()
     handler = handler_for(remote.manual(agent), action, (act,) if act else ASKING)
-    body = encode(Fields(handler["content-schema"]).read(fields or ()))
+    concept = Fields(handler["content-schema"])
+    if advice := concept.root.get("x-local-only"):  # a concept that must not leave its machine
+        raise ValueError(f"{action} is not sent over the network: {advice}")
+    body = encode(concept.read(fields or ()))
     answers = remote.answers(agent, handler["content"], body, act=handler["act"], timeout=timeout)
     with _progress(agent) as report:
         for answer in answers:

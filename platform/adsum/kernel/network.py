@@ -31,6 +31,11 @@ class Network:
 
     role = "main"
 
+    @property
+    def linked(self) -> bool:
+        """False on a leaf that has no link to its hub."""
+        return True
+
     def others(self) -> list[NodeInfo]:
         """The nodes besides this one."""
         return []
