@@ -27,13 +27,13 @@ class Policy(Concept):
     """How a data mine protects visitors.
 
     `epsilon` covers all that one visitor reports from one day. `move_share` of it pays for moves
-    between venues, which are published every `move_days`; the rest pays for satisfaction and
-    crowding, which are published at the end of each window. Days and windows count from
-    `day_starts`, an hour in UTC.
+    between venues, which are published every `move_days`. A twentieth pays for the town's total
+    of visits, and the rest for the visitor's first `reports_per_day` verdicts; both are published
+    at the end of each window. Days and windows count from `day_starts`, an hour in UTC.
     """
 
     epsilon: float = Field(default=log(3), ge=0.1, le=20)
-    reports_per_day: int = Field(default=2, ge=1, le=24)
+    reports_per_day: int = Field(default=1, ge=1, le=24)
     window_minutes: int = Field(default=180, ge=15, le=1440)
     move_share: float = Field(default=0.1, ge=0.05, le=0.9)
     move_days: int = Field(default=7, ge=1, le=28)
@@ -84,8 +84,8 @@ class Outlook(Concept):
     """What is known of a venue now. With too little evidence, the figures are absent.
 
     `score` estimates the share of guests who seem happy; `uncertainty` is its standard deviation.
-    `guests` estimates the reports in the last window, and `crowding` ranks that against the
-    venue's usual peak. The newest evidence that suffices dates from between `evidence_from` and
+    `guests` estimates the verdicts in the last window, and `crowding` ranks its visits against
+    the venue's usual peak. The newest evidence that suffices dates from between `evidence_from` and
     `evidence_until`.
     """
 
@@ -311,9 +311,8 @@ class Knock(Action[str]):
 
 
 class Entry(Concept):
-    """What the past says of a visit that begins. `slot` is None once the day's reports are used."""
+    """What the past says of a visit that begins."""
 
-    slot: int | None = None
     returned: bool
     came_from: Annotated[str, Private]
 

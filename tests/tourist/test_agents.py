@@ -62,7 +62,7 @@ async def test_no_consent_means_no_monitor_and_no_discount(platform, mine):
     assert len(await monitors(platform)) == 1
 
 
-@pytest.mark.parametrize(("minutes", "verdict"), [(70, "happy"), (15, "unhappy")])
+@pytest.mark.parametrize(("minutes", "verdict"), [(80, "happy"), (15, "unhappy")])
 async def test_a_monitor_reports_behaviour_and_leaves(platform, mine, minutes, verdict):
     await stays(platform, await buys(platform, "ada"), minutes)
     assert counts(mine) == {f"open/{verdict}/inn": 1}
@@ -74,21 +74,21 @@ async def test_further_purchases_go_to_the_same_monitor(platform, mine):
     for _ in range(3):
         agent = await buys(platform, "ada")
     assert len(await monitors(platform)) == 1
-    await stays(platform, agent, 30)  # short enough to count against the inn otherwise
+    await stays(platform, agent, 45)  # the usual stay, which alone gives no verdict
     assert counts(mine) == {"open/happy/inn": 1}
 
 
-async def test_buying_elsewhere_ends_the_visit_and_a_day_has_two_reports(platform, mine):
+async def test_buying_elsewhere_ends_the_visit_and_a_day_has_one_verdict(platform, mine):
     for venue in ("inn", "cafe", "bar", "inn"):
         await platform.ask(await buys(platform, "ada", venue), say.Rate(happy=False))
-    assert counts(mine) == {"open/unhappy/inn": 1, "open/unhappy/cafe": 1}
+    assert counts(mine) == {"open/unhappy/inn": 1, "open/others": 2}
     assert len(await monitors(platform)) == 1
 
 
-async def test_a_silent_device_loses_its_monitor_and_reports_nothing(platform, mine):
+async def test_a_silent_device_loses_its_monitor_and_gives_no_verdict(platform, mine):
     agent = await buys(platform, "ada")
     await asyncio.sleep(2 * 3600)
-    assert await monitors(platform) == [] and counts(mine) == {}
+    assert await monitors(platform) == [] and counts(mine) == {"open/others": 1}
     with pytest.raises(Refused, match="no visit"):
         await platform.ask(agent, say.Rate(happy=True))
 
@@ -205,7 +205,7 @@ async def test_withdrawing_does_not_renew_the_days_reports(platform, mine):
             await platform.ask(agent, say.Rate(happy=True))
         await platform.ask(mine, say.Withdraw(visitor="ada"))
         assert await monitors(platform) == [] and agent not in await platform.ams.agents()
-    assert counts(mine) == {"open/happy/inn": 1}
+    assert counts(mine) == {"open/happy/inn": 1, "open/others": 1}
 
 
 async def test_a_killed_agent_is_replaced(platform, mine):

@@ -26,7 +26,7 @@ def city(*arguments):
 def test_a_seed_gives_the_same_figures():
     first, again = (json.loads(city("simulate", "--tourists", 40, "--json")) for _ in range(2))
     assert first == again and first.keys() > RATES and first["simulated"]
-    assert first["visits"] >= 100 and first["verdicts"] > 0.9 * first["visits"]
+    assert first["visits"] >= 100 and first["verdicts"] > 0.4 * first["visits"]
 
 
 def test_a_crowd_gives_the_mine_enough_data():

@@ -11,7 +11,7 @@ from adsum_agents.tourist.tours import Planner
 from adsum_agents.tourist.world import World
 from adsum_ontologies.tourist import Outlook, Policy
 from benchmarks.tourist.top3 import simulate
-from tests.tourist.town import DAY, HOUR, NOON, SQUARE, VENUES, crowd, open_mine, venue
+from tests.tourist.town import DAY, HOUR, NOON, SQUARE, VENUES, crowd, open_mine, report, venue
 
 LATER = NOON + 3 * HOUR
 POLICY = Policy()
@@ -21,7 +21,7 @@ TOWN = [venue(f"v{n}") for n in range(100)]
 def releases(windows, guests_and_share):
     """The town's outlooks after so many noisy releases."""
     noise, rng = guest_noise(POLICY), Random(1)
-    estimator = Estimator({}, POLICY, noise.variance)
+    estimator = Estimator({}, POLICY)
     for window in range(windows):
         counts = {}
         for n, at in enumerate(TOWN):
@@ -56,6 +56,18 @@ def test_evidence_ages_and_then_expires():
     assert seen[1].uncertainty > seen[0].uncertainty
     assert (seen[1].crowding, seen[1].evidence_from) == ("quiet", NOON)
     assert not seen[2].enough_data
+
+
+def test_an_evening_is_busy_though_most_verdicts_were_used_at_noon():
+    mine = open_mine()
+    evening = NOON + 6 * HOUR
+    crowd(mine, "inn", 600, 0)
+    crowd(mine, "inn", 150, 0, evening)
+    for n in range(600):
+        mine.accept(report(mine, f"inn {NOON} {n}", now=evening), evening)
+    mine.advance(evening + 3 * HOUR)
+    outlook = mine.outlook("inn", evening + 3 * HOUR)
+    assert (outlook.guests, outlook.crowding) == (pytest.approx(150, abs=10), "busy")
 
 
 def test_noise_alone_is_not_enough_data():
@@ -112,13 +124,21 @@ def test_the_scorecard_scores_each_rival_on_its_own_evidence():
     best, *_, worst = world.best(now, top=30)
     for at, time in ((worst, NOON), (best, DAY + NOON)):
         for n in range(40):
-            card.record(at, n > 0, time)
+            card.record(f"guest {n}", at, n > 0, time)
+    for n in range(200):  # past their daily limit, so only the unlimited rival hears them
+        card.record(f"guest {n % 40}", best, False, DAY + NOON)
+        card.record(f"guest {n % 40}", worst, True, DAY + NOON)
     card.judge([], now)
-    assert card.rates() == {"top3_rate": 0, "top3_rate_without_privacy": 1, "top3_rate_stale": 0}
+    assert card.rates() == {
+        "top3_rate": 0,
+        "top3_rate_without_privacy": 1,
+        "top3_rate_unlimited": 0,
+        "top3_rate_stale": 0,
+    }
 
 
 def test_a_simulated_town_end_to_end():
-    result = simulate(tourists=1200, seed=1, days=1, policy=POLICY)
-    assert 60 < result["reports_per_venue_and_day"] < 72
-    assert result["verdicts_right"] > 0.75
+    result = simulate(tourists=1200, seed=1, days=1)
+    assert 28 < result["reports"] < 35
+    assert result["verdicts_right"] > 0.85
     assert result["top3_rate"] > 0.3  # a blind pick has 0.1

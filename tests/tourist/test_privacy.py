@@ -3,13 +3,14 @@ from collections import Counter
 from copy import deepcopy
 from math import log
 from random import Random
+from unittest.mock import patch
 
 import pytest
 from scipy.stats import chisquare, dlaplace
 
 from adsum_agents.tourist.device import Diary, make_report
 from adsum_agents.tourist.mine import Mine
-from adsum_agents.tourist.noise import Noise, guest_noise, move_noise
+from adsum_agents.tourist.noise import Noise, guest_noise, move_noise, town_noise
 from adsum_agents.tourist.sealing import Report, seal, venue_code
 from adsum_agents.tourist.tours import Planner
 from adsum_agents.tourist.visits import Visit
@@ -27,7 +28,7 @@ def test_a_devices_report_counts_once_however_it_is_copied():
     store = {}
     mine = open_mine(store)
     entry = Diary().begin("inn", NOON, mine.policy)
-    permit = mine.permit("ada", "inn", entry.slot, NOON)
+    permit = mine.permit("ada", "inn", NOON)
     visit = Visit(venue=VENUES[0], began=NOON, ended=NOON + HOUR, doubt=0)
     sealed, resealed = (make_report(visit, entry, h, permit, mine.policy) for h in (True, False))
     sealed = SealedReport.model_validate_json(sealed.model_dump_json())
@@ -40,10 +41,10 @@ def test_a_devices_report_counts_once_however_it_is_copied():
 def test_a_visitor_counts_once_for_a_venue_in_a_window():
     mine = open_mine(policy=Policy(reports_per_day=4))
     assert mine.accept(report(mine, "ada"), NOON) == "counted"
-    assert mine.accept(report(mine, "ada", slot=1), NOON) == "repeat"
-    assert mine.accept(report(mine, "ada", "cafe", slot=2), NOON) == "counted"
+    assert mine.accept(report(mine, "ada"), NOON) == "repeat"
+    assert mine.accept(report(mine, "ada", "cafe"), NOON) == "counted"
     later = NOON + 3 * HOUR
-    assert mine.accept(report(mine, "ada", now=later, slot=3), later) == "counted"
+    assert mine.accept(report(mine, "ada", now=later), later) == "counted"
 
 
 def test_a_visit_over_midnight_counts_but_not_beside_a_new_one():
@@ -58,27 +59,31 @@ def test_a_visit_over_midnight_counts_but_not_beside_a_new_one():
 @pytest.mark.parametrize("limit", [1, 2, 3])
 def test_all_that_a_visitor_can_add_in_a_day_costs_at_most_epsilon(limit):
     policy, store = Policy(reports_per_day=limit), {}
-    mine, guests = open_mine(store, policy, now=0), 0
+    mine, added = open_mine(store, policy, now=0), Counter()
     hoard = {
         now: [
-            report(mine, "ada", at.id, now, slot=slot, came_from=VENUES[n - 1].id, issued=0)
-            for slot in range(limit)
-            for n, at in enumerate(VENUES)
-            if n >= slot
+            report(mine, "ada", at.id, now, happy=happy, came_from=VENUES[n - 1].id, issued=0)
+            for n, (at, happy) in enumerate(zip(VENUES, (None, True, False), strict=True))
         ]
         for now in range(0, DAY + 6 * HOUR, 3 * HOUR)
     }
     for now, reports in hoard.items():
         for sealed in reports:
             mine.accept(sealed, now)
-        guests += sum(under(store, "open/").values())
-    moves = sum(under(store, "moved/").values())
-    assert guests == limit
-    assert moves == limit - 1
-    spent = guests * guest_noise(policy).epsilon + moves * move_noise(policy).epsilon
-    assert spent <= log(3) + 1e-12
-    with pytest.raises(ValueError, match=f"{limit} visits a day"):
-        mine.permit("ada", "inn", limit, NOON)
+        added.update(under(store, "open/"))
+    others, moves = added.pop("open/others"), sum(under(store, "moved/").values())
+    assert added.total() == limit
+    spent = limit * guest_noise(policy).epsilon + moves * move_noise(policy).epsilon
+    assert spent + others * town_noise(policy).epsilon == pytest.approx(log(3))
+
+
+def test_an_unclear_visit_leaves_the_days_verdict_for_the_next():
+    store = {}
+    mine = open_mine(store)
+    visits = (("inn", None), ("cafe", False), (BAR, True))
+    outcomes = [mine.accept(report(mine, "ada", at, happy=happy), NOON) for at, happy in visits]
+    assert outcomes == ["noted", "counted", "noted"]
+    assert under(store, "open/") == {"open/unhappy/cafe": 1, "open/others": 2}
 
 
 def test_noise_follows_the_discrete_laplace_law():
@@ -93,15 +98,19 @@ def test_noise_follows_the_discrete_laplace_law():
 
 
 def test_every_published_count_carries_its_noise_even_with_no_reports():
-    totals, moves = [], []
+    totals, moves, others = [], [], []
     for seed in range(300):
         store = {}
-        open_mine(store, seed=seed, now=7 * DAY - 1).advance(7 * DAY)
+        mine = open_mine(store, seed=seed, now=7 * DAY - 1)
+        with patch.object(mine._estimator, "update", wraps=mine._estimator.update) as update:
+            mine.advance(7 * DAY)
+        others.append(update.call_args.args[2])
         totals += [trend["recent"][0] for trend in under(store, "trend/").values()]
         moves += [count for _, _, count in store["moves"]["counts"]]
     for counts, variance in (
-        (totals, 2 * dlaplace(0.45 * log(3)).var()),
+        (totals, 2 * dlaplace(0.85 * log(3)).var()),
         (moves, dlaplace(0.1 * log(3)).var()),
+        (others, dlaplace(0.05 / 3 * log(3)).var()),
     ):
         assert sum(n * n for n in counts) / len(counts) == pytest.approx(variance, rel=0.2)
 
@@ -115,7 +124,7 @@ def test_answers_ignore_the_open_window_and_do_not_change_on_asking_again():
     first = mine.outlooks(later), Planner.of(mine.atlas()).next_places("inn")
     assert first[0][0].enough_data
     crowd(mine, "inn", 0, 30, later)
-    mine.accept(report(mine, "ada", "cafe", later, slot=1, came_from="inn"), later)
+    mine.accept(report(mine, "ada", "cafe", later, came_from="inn"), later)
     restarted = Mine(json.loads(json.dumps(store)))
     assert not restarted.advance(later) and not restarted.advance(NOON)
     assert (restarted.outlooks(later), Planner.of(restarted.atlas()).next_places("inn")) == first
@@ -133,16 +142,16 @@ def test_default_noise_is_not_repeatable():
 def test_reports_look_alike():
     mine = open_mine()
     boxes = [report(mine, "a").box, report(mine, "b" * 99, BAR, happy=False, came_from="inn").box]
-    assert len(boxes[0]) == len(boxes[1])
+    assert len(boxes[0]) == len(boxes[1]) == len(report(mine, "c", happy=None).box)
     assert venue_code("inn") not in boxes[0] + boxes[1]
 
 
 def test_damaged_forged_foreign_and_old_reports_are_not_counted():
     store = {}
     mine, other = open_mine(store), open_mine()
-    good, permit = report(mine, "ada"), mine.permit("ada", "inn", 0, NOON)
+    good, permit = report(mine, "ada"), mine.permit("ada", "inn", NOON)
     tokens = [b"", permit.token[:-1], permit.token[:-1] + bytes([permit.token[-1] ^ 1])]
-    tokens.append(other.permit("ada", "inn", 0, NOON).token)
+    tokens.append(other.permit("ada", "inn", NOON).token)
     bad = [SealedReport(box=b""), SealedReport(box=good.box[:-1]), report(other, "ada")]
     bad += [seal(Report(4, True, b"", token), permit.mine_key) for token in tokens]
     assert {mine.accept(sealed, NOON) for sealed in bad} == {"invalid"}
@@ -153,9 +162,9 @@ def test_damaged_forged_foreign_and_old_reports_are_not_counted():
 def test_the_store_never_names_a_visitor_and_forgets_their_marks():
     store = {}
     mine = open_mine(store)
-    mine.permit("somebody", "inn", 0, NOON)
+    mine.permit("somebody", "inn", NOON)
     before = deepcopy(store)
-    sealed = report(mine, "ada-lovelace", "cafe", slot=1, came_from="inn")
+    sealed = report(mine, "ada-lovelace", "cafe", came_from="inn")
     assert store == before
     mine.accept(sealed, NOON)
     assert "ada-lovelace" not in json.dumps(store)
@@ -170,6 +179,7 @@ def test_the_store_never_names_a_visitor_and_forgets_their_marks():
         "venues",
         "window",
         "trend",
+        "turnout",
         "moves",
     }
 
@@ -189,4 +199,4 @@ def test_a_mine_keeps_its_policy_and_checks_its_format():
 def test_a_clock_set_back_gives_no_fresh_allowance():
     mine, now = open_mine(), DAY + NOON
     assert mine.accept(report(mine, "ada", now=now), now) == "counted"
-    assert mine.accept(report(mine, "ada", "cafe", now, issued=NOON), now) == "repeat"
+    assert mine.accept(report(mine, "ada", "cafe", now, issued=NOON), now) == "noted"

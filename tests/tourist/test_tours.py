@@ -66,7 +66,7 @@ def test_a_mine_suggests_from_moves_only_once_they_are_published():
     mine = open_mine(policy=Policy(move_days=2))
     for n in range(300):
         mine.accept(report(mine, f"guest {n}", "inn"), NOON)
-        mine.accept(report(mine, f"guest {n}", "cafe", slot=1, came_from="inn"), NOON)
+        mine.accept(report(mine, f"guest {n}", "cafe", came_from="inn"), NOON)
         mine.accept(report(mine, f"other {n}", VENUES[1].id), NOON)
     mine.advance(DAY)
     assert Planner.of(mine.atlas()).next_places("inn")[0].venue == VENUES[1]

@@ -62,12 +62,13 @@ def test_simulated_visits_are_recovered():
     for outing in next(world.days()):
         visit = follow(outing.fixes(), outing.venue, outing.arrives)
         errors.append(abs(visit.ended - outing.leaves))
-        entry = Entry(slot=0, returned=False, came_from="")
-        right.append(seems_happy(visit, entry, len(outing.purchases) - 1) == outing.happy)
+        entry = Entry(returned=False, came_from="")
+        if (happy := seems_happy(visit, entry, len(outing.purchases) - 1)) is not None:
+            right.append(happy == outing.happy)
         found.append([v.venue for v in find_visits(outing.fixes(), world.venues)] == [outing.venue])
     assert median(errors) < 60
     assert mean(error < 600 for error in errors) > 0.95
-    assert mean(right) > 0.7
+    assert mean(right) > 0.8 and len(right) > len(found) / 4
     assert mean(found) > 0.95
 
 
@@ -93,14 +94,14 @@ def test_each_behaviour_moves_satisfaction():
     assert satisfaction(stay(5), rating=True) == 1
 
 
-def test_a_diary_gives_out_the_days_slots_and_knows_a_return():
+def test_a_diary_knows_a_return_and_the_days_last_venue():
     diary, policy = Diary(), Policy()
     entries = [diary.begin(v, t, policy) for v, t in [("a", 1), ("b", 2), ("a", 3), ("b", DAY)]]
-    assert [(e.slot, e.returned, e.came_from) for e in entries] == [
-        (0, False, ""),
-        (1, False, "a"),
-        (None, True, "b"),
-        (0, True, ""),
+    assert [(e.returned, e.came_from) for e in entries] == [
+        (False, ""),
+        (False, "a"),
+        (True, "b"),
+        (True, ""),
     ]
     assert expires(stay(60), policy) == 6 * HOUR
 

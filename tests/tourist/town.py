@@ -26,8 +26,8 @@ def open_mine(store=None, policy=None, seed=0, now=NOON):
     return mine
 
 
-def report(mine, visitor, at="inn", now=NOON, *, happy=True, slot=0, came_from="", issued=None):
-    permit = mine.permit(visitor, at, slot, now if issued is None else issued)
+def report(mine, visitor, at="inn", now=NOON, *, happy=True, came_from="", issued=None):
+    permit = mine.permit(visitor, at, now if issued is None else issued)
     plain = Report(mine.policy.window(now), happy, venue_code(came_from), permit.token)
     return seal(plain, permit.mine_key)
 

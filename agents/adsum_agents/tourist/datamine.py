@@ -186,12 +186,10 @@ class DataMine(Agent[Scheme]):
         if (agent := self._agents.get(action.visitor)) is None:
             return say.Receipt(discount=0)
         mine, now = self._mine, self._advance()
-        # The mine keeps no record of a visitor's day, so the device picks the slot.
-        slots = range(mine.policy.reports_per_day)
         errand = Errand(
             watch=Watch(venue=venue, began=now),
             policy=mine.policy,
-            permits=tuple(mine.permit(action.visitor, venue.id, slot, now) for slot in slots),
+            permit=mine.permit(action.visitor, venue.id, now),
         )
         name = MONITOR + secrets.token_hex(6)
         await self.spawn(self.monitor_kind, name, state=errand, tourist=agent)

@@ -9,17 +9,18 @@ from math import exp, sqrt
 
 from pydantic import BaseModel
 
+from adsum_agents.tourist.noise import guest_noise, town_noise
 from adsum_agents.tourist.store import Store
 from adsum_ontologies.tourist import Flag, Outlook, Policy, Venue
 
 DAY = 86_400
 PRIOR_SHARE = 0.6
-USUAL_SPREAD, USUAL_DRIFT_PER_DAY = 0.1, 0.01
-DEPARTURE_SPREAD, DEPARTURE_SECONDS = 0.1, DAY
+USUAL_SPREAD, USUAL_DRIFT_PER_DAY = 0.12, 0.01
+DEPARTURE_SPREAD, DEPARTURE_SECONDS = 0.08, DAY
 CROWD_SPREAD = 0.3  # how far a crowd differs from the expected one, besides chance
 CROWD_MEMORY_DAYS = 7
 VISITS_HALF_LIFE = 28 * DAY
-FEWEST_REPORTS, NOISE_MARGIN = 10, 3.0
+FEWEST_REPORTS, NOISE_MARGIN = 10, 4.0
 FLAG_AFTER_DAYS, FLAG_SHARE_SIGMAS, FLAG_CROWD_SIGMAS = 3, 2.0, 3.5
 
 
@@ -38,6 +39,7 @@ class Trend(BaseModel):
     usual_crowd: dict[int, float] = {}  # by window of the day
     guests: float = 0
     crowd_surprise: float = 0
+    load: float = 0  # the window's visits, as a share of the usual peak
 
     @property
     def variance(self) -> float:
@@ -72,23 +74,28 @@ class Trend(BaseModel):
 
 
 class Estimator:
-    """Follows the venues through releases whose counts each carry noise of variance `noise`."""
+    """Follows the venues through releases, which carry the policy's noise unless `exact`."""
 
-    def __init__(self, store: Store, policy: Policy, noise: float) -> None:
-        self._store, self._policy, self._noise = store, policy, noise
+    def __init__(self, store: Store, policy: Policy, *, exact: bool = False) -> None:
+        self._store, self._policy = store, policy
+        self._noise = 0 if exact else guest_noise(policy).variance
 
-    def update(self, window: int, counts: Mapping[str, tuple[int, int]]) -> None:
-        """Take in one window's happy and unhappy counts, for every venue."""
+    def update(self, window: int, counts: Mapping[str, tuple[int, int]], others: int = 0) -> None:
+        """Take in every venue's happy and unhappy counts, and the town's other visits."""
         trends = {venue: self._trend(venue) or Trend(window=window) for venue in counts}
         weights = {venue: max(trend.visits, 0) + FEWEST_REPORTS for venue, trend in trends.items()}
         in_town, all_weights = max(0, sum(map(sum, counts.values()))), sum(weights.values())
+        hour = window % self._policy.windows_per_day
+        scales = self._visits_per_verdict(hour, in_town, others)
         for venue, (happy, unhappy) in counts.items():
             trend, total = trends[venue], happy + unhappy
             elapsed = self._policy.opens(window) - self._policy.opens(trend.window)
             trend.age(elapsed)
             trend.guests = self._guests(total, expected=in_town * weights[venue] / all_weights)
             trend.observe(happy, unhappy, trend.guests, self._noise)
-            self._follow_crowd(trend, window, total)
+            self._follow_crowd(trend, hour, total)
+            peak = max(crowd * scales.get(at, 1) for at, crowd in trend.usual_crowd.items())
+            trend.load = trend.guests * scales[hour] / max(peak, FEWEST_REPORTS)
             trend.visits = trend.visits * 0.5 ** (elapsed / VISITS_HALF_LIFE) + total
             unseen = [0] * min(window - trend.window - 1, self._policy.windows_per_day)
             trend.recent = [total, *unseen, *trend.recent][: self._policy.windows_per_day]
@@ -104,14 +111,17 @@ class Estimator:
         until = self._policy.opens(trend.window + 1)
         flags = self._flags(trend)
         trend.age(max(0, now - until) + self._policy.window_minutes * 30)  # from mid-window
-        load = trend.guests / max(*trend.usual_crowd.values(), FEWEST_REPORTS)
         return Outlook(
             venue=venue,
             enough_data=True,
             score=round(min(max(trend.usual + trend.departure, 0), 1), 4),
             uncertainty=round(sqrt(trend.variance), 4),
             guests=round(trend.guests),
-            crowding="quiet" if load < 1 / 3 else "moderate" if load < 2 / 3 else "busy",
+            crowding="quiet"
+            if trend.load < 1 / 3
+            else "moderate"
+            if trend.load < 2 / 3
+            else "busy",
             evidence_from=since,
             evidence_until=until,
             flags=flags,
@@ -143,9 +153,22 @@ class Estimator:
         pull = (expected - total) * 2 * self._noise / (spread + 2 * self._noise)
         return max(0.0, total + min(max(pull, -most), most))
 
-    def _follow_crowd(self, trend: Trend, window: int, total: int) -> None:
+    def _visits_per_verdict(self, hour: int, verdicts: int, others: int) -> dict[int, float]:
+        """For each window of the day. It is higher late in the day, when verdicts are used up.
+
+        It is the slope of other visits on verdicts over recent days, drawn towards 1 ± 1.
+        """
+        sums = self._store.get("turnout", {})
+        product, square = (
+            kept * (1 - 1 / CROWD_MEMORY_DAYS) for kept in sums.get(str(hour), (0, 0))
+        )
+        sums = sums | {str(hour): [product + verdicts * others, square + verdicts**2]}
+        self._store["turnout"] = sums
+        noise = town_noise(self._policy).variance
+        return {int(at): 1 + max(0, (p + noise) / (s + noise)) for at, (p, s) in sums.items()}
+
+    def _follow_crowd(self, trend: Trend, hour: int, total: int) -> None:
         days = min(trend.releases // self._policy.windows_per_day, CROWD_MEMORY_DAYS)
-        hour = window % self._policy.windows_per_day
         usual = trend.usual_crowd.get(hour, total)
         crowd = max(usual, 1)
         variance = (2 * self._noise + crowd + (CROWD_SPREAD / 2 * crowd) ** 2) * (
@@ -162,7 +185,7 @@ class Estimator:
             if window < self._policy.window(now) - self._policy.windows_per_day:
                 break
             reports += total
-            if reports >= FEWEST_REPORTS + NOISE_MARGIN * sqrt(2 * self._noise * (back + 1)):
+            if reports >= max(FEWEST_REPORTS, NOISE_MARGIN * sqrt(2 * self._noise * (back + 1))):
                 return self._policy.opens(window)
         return None
 

@@ -5,16 +5,25 @@ erasing them; every answer is computed from what those two published.
 """
 
 import json
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import partial
 from heapq import nsmallest
+from math import sqrt
 from random import Random, SystemRandom
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from adsum_agents.tourist.estimator import Estimator
 from adsum_agents.tourist.geo import Located, metres
-from adsum_agents.tourist.noise import guest_noise, move_noise
+from adsum_agents.tourist.noise import (
+    OTHER_VISITS_PER_DAY,
+    guest_noise,
+    move_noise,
+    moves_per_day,
+    town_noise,
+)
 from adsum_agents.tourist.sealing import unseal, venue_code
 from adsum_agents.tourist.store import Store, take_all
 from adsum_agents.tourist.tokens import Mint
@@ -24,12 +33,14 @@ FORMAT = 1
 MOST_VENUES = 1000
 MOVE_TARGETS = 32  # moves are published from each venue to this many of its nearest
 MOVES_HALF_LIFE_DAYS = 28
+INFLOW_MARGIN = 2  # standard deviations of noise
 
 
 class Outcome(StrEnum):
     """What became of a report. It is for the operator: tell a courier only that it arrived."""
 
     COUNTED = "counted"
+    NOTED = "noted"  # as a visit only: it has no verdict, or the day's verdicts are used up
     REPEAT = "repeat"
     EXPIRED = "expired"
     INVALID = "invalid"
@@ -61,7 +72,7 @@ class Mine:
         self._key = X25519PrivateKey.from_private_bytes(bytes.fromhex(saved["key"]))
         self._public_key = self._key.public_key().public_bytes_raw()
         self._mint = Mint(store, self.policy)
-        self._estimator = Estimator(store, self.policy, guest_noise(self.policy).variance)
+        self._estimator = Estimator(store, self.policy)
         self._index([Venue.model_validate(venue) for venue in store.get("venues", ())])
 
     def set_venues(self, venues: Sequence[Venue]) -> None:
@@ -81,11 +92,11 @@ class Mine:
             raise ValueError(f"there is no venue {venue!r}")
         return self.venues[venue]
 
-    def permit(self, visitor: str, venue: str, slot: int, now: float) -> Permit:
-        """Allow a visitor's report number `slot` of the day. Nothing about them is stored."""
+    def permit(self, visitor: str, venue: str, now: float) -> Permit:
+        """Allow a visitor to report one visit. Nothing about them is stored."""
         # A clock that is set back must not bring an erased day's allowance to life again.
         now = max(now, self.policy.opens(self._store.get("window", self.policy.window(now))))
-        token = self._mint.issue(visitor, self.venue(venue).id, slot, now)
+        token = self._mint.issue(visitor, self.venue(venue).id, now)
         return Permit(token=token, mine_key=self._public_key)
 
     def accept(self, sealed: SealedReport, now: float) -> Outcome:
@@ -103,10 +114,15 @@ class Mine:
         if not self._mint.spend(token):
             return Outcome.REPEAT
         venue, origin = self._by_code[token.venue], self._by_code.get(report.came_from)
-        self._count(f"open/{'happy' if report.happy else 'unhappy'}/{venue}")
-        if origin not in (None, venue) and not token.first_of_day:
+        draw = partial(self._mint.draw, token)
+        if origin not in (None, venue) and draw("moves", moves_per_day(self.policy)):
             self._count(f"moved/{json.dumps([origin, venue])}")
-        return Outcome.COUNTED
+        if report.happy is not None and draw("verdicts", self.policy.reports_per_day):
+            self._count(f"open/{'happy' if report.happy else 'unhappy'}/{venue}")
+            return Outcome.COUNTED
+        if draw("others", OTHER_VISITS_PER_DAY):
+            self._count("open/others")
+        return Outcome.NOTED
 
     def advance(self, now: float) -> bool:
         """Publish the windows that have closed, and say whether there were any.
@@ -142,9 +158,17 @@ class Mine:
         """The published visits and moves, from which a `Planner` is made."""
         visits = {venue: self._estimator.visits(venue) for venue in self.venues}
         published = self._store.get("moves", {"counts": [], "noise": 0})
+        # Verdicts favour a day's first stop. Later stops show in the moves that lead to them.
+        inflows = defaultdict(list)
+        for _, target, count in published["counts"]:
+            inflows[target].append(count)
+        later = {
+            venue: max(0, sum(counts) - INFLOW_MARGIN * sqrt(len(counts) * published["noise"]))
+            for venue, counts in inflows.items()
+        }
         return Atlas(
             venues=tuple(self.venues.values()),
-            visits=tuple(count for count, _ in visits.values()),
+            visits=tuple(count + later.get(venue, 0) for venue, (count, _) in visits.items()),
             moves=tuple((a, b, n) for a, b, n in published["counts"] if {a, b} <= visits.keys()),
             visit_noise=max((noise for _, noise in visits.values()), default=0),
             move_noise=published["noise"],
@@ -166,7 +190,8 @@ class Mine:
             )
             for venue in self.venues
         }
-        self._estimator.update(window, noisy)
+        others = exact.get("others", 0) + town_noise(self.policy).draw(self._rng)
+        self._estimator.update(window, noisy, others)
 
     def _release_moves(self, days: int) -> None:
         exact, noise = take_all(self._store, "moved/"), move_noise(self.policy)

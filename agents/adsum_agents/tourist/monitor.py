@@ -19,7 +19,7 @@ class Errand(State):
 
     watch: Watch
     policy: say.Policy
-    permits: tuple[say.Permit, ...]  # by slot; on the device, only the one that it may use
+    permit: say.Permit
     node: str = ""
     entry: say.Entry | None = None
     further_purchases: int = 0
@@ -61,11 +61,9 @@ class Monitor(Agent[Errand]):
         if self.node_name != self.state.node:
             return self.try_again
         try:
-            self.state.entry = entry = await self.ask(self._tourist, say.Arrive())
+            self.state.entry = await self.ask(self._tourist, say.Arrive())
         except AskError:
             return await self.quit()
-        slot = entry.slot
-        self.state.permits = () if slot is None else self.state.permits[slot : slot + 1]
         return None
 
     @step(after=10)
@@ -116,7 +114,7 @@ class Monitor(Agent[Errand]):
             await self.quit()
 
     def verdict(self, visit: Visit, entry: say.Entry) -> bool | None:
-        """Whether the visitor seemed happy, if there is anything to go on."""
+        """Whether the visitor seemed happy, if that is clear."""
         return seems_happy(visit, entry, self.state.further_purchases, self.state.rating)
 
     async def _finish(self, visit: Visit) -> None:
@@ -125,9 +123,9 @@ class Monitor(Agent[Errand]):
         if errand.finished:
             return
         errand.finished = True
-        happy = self.verdict(visit, errand.entry) if errand.entry else None
-        if errand.entry and happy is not None and errand.permits:
-            report = make_report(visit, errand.entry, happy, errand.permits[0], errand.policy)
+        if errand.entry:
+            happy = self.verdict(visit, errand.entry)
+            report = make_report(visit, errand.entry, happy, errand.permit, errand.policy)
         finished = say.Finished(report=report, expires=expires(visit, errand.policy))
         try:
             await self.inform(self._tourist, finished)

@@ -6,6 +6,9 @@ from random import Random
 
 from adsum_ontologies.tourist import Policy
 
+TOWN_SHARE = 0.05
+OTHER_VISITS_PER_DAY = 3
+
 
 @dataclass(frozen=True)
 class Noise:
@@ -28,10 +31,19 @@ class Noise:
 
 
 def guest_noise(policy: Policy) -> Noise:
-    """For counts of happy and unhappy guests. Each report adds 1 to one of them."""
-    return Noise(policy.epsilon * (1 - policy.move_share) / policy.reports_per_day)
+    """For counts of happy and unhappy guests. Each verdict that counts adds 1 to one of them."""
+    return Noise(policy.epsilon * (1 - policy.move_share - TOWN_SHARE) / policy.reports_per_day)
+
+
+def town_noise(policy: Policy) -> Noise:
+    """For the whole town's count of the visits that gave no such verdict."""
+    return Noise(policy.epsilon * TOWN_SHARE / OTHER_VISITS_PER_DAY)
+
+
+def moves_per_day(policy: Policy) -> int:
+    return max(1, policy.reports_per_day - 1)
 
 
 def move_noise(policy: Policy) -> Noise:
-    """For counts of moves. Each report but a day's first adds at most 1 to one of them."""
-    return Noise(policy.epsilon * policy.move_share / max(1, policy.reports_per_day - 1))
+    """For counts of moves between two venues."""
+    return Noise(policy.epsilon * policy.move_share / moves_per_day(policy))

@@ -12,14 +12,14 @@ from adsum_ontologies.tourist import SealedReport
 
 _SUITE = Suite(KEM.X25519, KDF.HKDF_SHA256, AEAD.CHACHA20_POLY1305)
 _FORMAT = b"adsum tourist report 1"
-_FIELDS = Struct(">q?16s")
+_FIELDS = Struct(">q??16s")
 
 
 class Report(NamedTuple):
     """All that leaves a device. The token names the venue; `came_from` is a `venue_code`."""
 
     window: int
-    happy: bool
+    happy: bool | None
     came_from: bytes
     token: bytes
 
@@ -31,7 +31,8 @@ def venue_code(venue: str) -> bytes:
 
 def seal(report: Report, mine_key: bytes) -> SealedReport:
     """Encrypt a report for the holder of this public key."""
-    plain = _FIELDS.pack(report.window, report.happy, report.came_from) + report.token
+    window, happy, came_from, token = report
+    plain = _FIELDS.pack(window, happy is not None, happy, came_from) + token
     key = X25519PublicKey.from_public_bytes(mine_key)
     return SealedReport(box=_SUITE.encrypt(plain, key, info=_FORMAT))
 
@@ -44,5 +45,5 @@ def unseal(sealed: SealedReport, key: X25519PrivateKey) -> Report | None:
         return None
     if len(plain) < _FIELDS.size:
         return None
-    window, happy, came_from = _FIELDS.unpack_from(plain)
-    return Report(window, happy, came_from, plain[_FIELDS.size :])
+    window, clear, happy, came_from = _FIELDS.unpack_from(plain)
+    return Report(window, happy if clear else None, came_from, plain[_FIELDS.size :])

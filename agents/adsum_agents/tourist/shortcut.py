@@ -19,12 +19,13 @@ from adsum_ontologies.tourist import Policy, SealedReport
 
 
 class Delivery(NamedTuple):
-    """A verdict on its way. Past the visitor's daily limit it has no report."""
+    """A report on its way, and what is in it."""
 
     time: float
+    visitor: str
     venue: str
-    happy: bool
-    report: SealedReport | None
+    happy: bool | None
+    report: SealedReport
 
 
 class Shortcut:
@@ -44,10 +45,10 @@ class Shortcut:
     def live_until(self, now: float) -> None:
         """Deliver what is due by then, and publish."""
         while self._waiting and self._waiting[-1].time <= now:
-            time, venue, happy, report = self._waiting.pop()
-            self.card.record(venue, happy, time)
-            if report:
-                self.tally[self.mine.accept(report, time)] += 1
+            time, visitor, venue, happy, report = self._waiting.pop()
+            if happy is not None:
+                self.card.record(visitor, venue, happy, time)
+            self.tally[self.mine.accept(report, time)] += 1
         self.mine.advance(now)
 
     def _deliveries(self, outings: list[Outing], radio: SimulatedRadio) -> Iterator[Delivery]:
@@ -65,15 +66,11 @@ class Shortcut:
             else:
                 visit, now = watch.finish(), watch.deadline
             happy = seems_happy(visit, entry, len(outing.purchases) - 1, outing.rating)
-            if happy is None:
-                continue
-            self.tally["verdicts"] += 1
+            self.tally["verdicts"] += happy is not None
             self.tally["right"] += happy == outing.happy
             while not (found := couriers(radio, tourist, now)) and now < expires(visit, policy):
                 now += RETRY_SECONDS
-            report = None
-            if entry.slot is not None:
-                permit = self.mine.permit(tourist, venue.id, entry.slot, outing.arrives)
-                report = make_report(visit, entry, happy, permit, policy)
             if found:
-                yield Delivery(now, venue.id, happy, report)
+                permit = self.mine.permit(tourist, venue.id, outing.arrives)
+                report = make_report(visit, entry, happy, permit, policy)
+                yield Delivery(now, tourist, venue.id, happy, report)

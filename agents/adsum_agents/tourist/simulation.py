@@ -115,7 +115,7 @@ class Simulation:
             def verdict(self, visit: Visit, entry: say.Entry) -> bool | None:
                 if (happy := super().verdict(visit, entry)) is not None:
                     run._verdicts += 1
-                    run._card.record(visit.venue.id, happy, self.now().timestamp())
+                    run._card.record(self._tourist, visit.venue.id, happy, self.now().timestamp())
                 return happy
 
         prepared: dict[str, Any] = {}

@@ -1,8 +1,8 @@
 """Single-use tokens that limit what a visitor can add, with no record of who got one.
 
-A token holds keyed hashes, under a key that lasts a day. Its serial depends only on the visitor
-and a slot, so however many tokens a visitor collects, only one for each slot can be spent. Its
-guest mark depends only on the visitor and the venue, so they count there once in a window.
+A token holds keyed hashes, under a key that lasts a day. Its holder's mark depends only on the
+visitor, so that all the tokens which they collect draw on one daily allowance. Its guest mark
+depends only on the visitor and the venue, so they count there once in a window.
 """
 
 import hmac
@@ -19,7 +19,7 @@ from adsum_agents.tourist.store import Store, take_all
 from adsum_ontologies.tourist import Policy
 
 _DAY = Struct(">q")
-_CLAIMS = Struct(">16s?16s16s16s")
+_CLAIMS = Struct(">16s16s16s16s16s")
 _FORMAT = b"adsum tourist token 1"
 
 
@@ -28,8 +28,8 @@ class Token(NamedTuple):
 
     day: int
     venue: bytes
-    first_of_day: bool
     serial: str
+    holder: str
     guest: str
 
 
@@ -39,16 +39,14 @@ class Mint:
     def __init__(self, store: Store, policy: Policy) -> None:
         self._store, self._policy = store, policy
 
-    def issue(self, visitor: str, venue: str, slot: int, now: float) -> bytes:
-        """A token for the visitor's report number `slot` of the day, counted from 0."""
-        if not 0 <= slot < self._policy.reports_per_day:
-            raise ValueError(f"a visitor may report {self._policy.reports_per_day} visits a day")
+    def issue(self, visitor: str, venue: str, now: float) -> bytes:
+        """A token for one report of a visit."""
         day = self._policy.day(now)
         today, tomorrow = self._keys(day), self._keys(day + 1)
         claims = _CLAIMS.pack(
             venue_code(venue),
-            slot == 0,
-            _mark(today, visitor, slot),
+            secrets.token_bytes(16),
+            _mark(today, visitor),
             _mark(today, visitor, venue),
             _mark(tomorrow, visitor, venue),
         )
@@ -66,9 +64,9 @@ class Mint:
             claims = AESSIV(bytes.fromhex(keys)[:64]).decrypt(token[_DAY.size :], [_FORMAT])
         except InvalidTag:
             return None
-        venue, first, serial, guest_today, guest_tomorrow = _CLAIMS.unpack(claims)
+        venue, serial, holder, guest_today, guest_tomorrow = _CLAIMS.unpack(claims)
         guest = guest_today if window // self._policy.windows_per_day == day else guest_tomorrow
-        return Token(day, venue, first, serial.hex(), guest.hex())
+        return Token(day, venue, serial.hex(), holder.hex(), guest.hex())
 
     def spend(self, token: Token) -> bool:
         """Use a token up. False if it was spent before, or its holder has counted here already."""
@@ -79,6 +77,14 @@ class Mint:
         if guest in self._store:
             return False
         self._store[guest] = True
+        return True
+
+    def draw(self, token: Token, allowance: str, most: int) -> bool:
+        """Take one from a daily allowance of the token's holder. False once `most` are taken."""
+        key = f"spent/{token.day}/{token.holder}/{allowance}"
+        if (taken := self._store.get(key, 0)) >= most:
+            return False
+        self._store[key] = taken + 1
         return True
 
     def expire(self, window: int) -> None:
@@ -97,5 +103,5 @@ class Mint:
         return bytes.fromhex(self._store[name])
 
 
-def _mark(keys: bytes, visitor: str, about: str | int) -> bytes:
-    return hmac.digest(keys[64:], json.dumps([visitor, about]).encode(), "sha256")[:16]
+def _mark(keys: bytes, *about: str) -> bytes:
+    return hmac.digest(keys[64:], json.dumps(about).encode(), "sha256")[:16]

@@ -36,7 +36,7 @@ function consent(view, { discount, policy }) {
   const promises = [
     `You get ${percent(discount, 0)} off when you give the till your name, ${view.me.name}.`,
     "After a purchase, an agent notes how long you stay. Your position never leaves this phone.",
-    `Up to ${policy["reports-per-day"]} visits a day count as happy or not, without your name.`,
+    `Of your visits each day, at most ${policy["reports-per-day"]} will count as happy or not, without your name.`,
     `Venues and other visitors see only totals, with noise added (ε = ${number(policy.epsilon, 2)} a day). The organiser can see more, such as where you buy.`,
     "You can withdraw at any time, which erases your agents and what they hold.",
   ];
