@@ -62,6 +62,33 @@ def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
         assert not [request for request in sent if "44.81" in request]
 
 
+def test_the_map_zooms_and_pans_and_keeps_its_view(visit, tmp_path):
+    with Running(tmp_path) as running:
+        running.ask("datamine", "load-venues", {"file": b64encode(CSV).decode()})
+        town = visit(running, "page/city")
+        dots, chart = town.locator(".city-map circle"), town.locator(".city-map")
+        expect(dots).to_have_count(3)
+        dots.filter(has_text="The Inn").hover(force=True)
+        town.mouse.wheel(0, -1200)
+        expect(dots).to_have_count(2)
+        expect(chart).to_contain_text("A square is 100 m")
+        renamed = b64encode(CSV.replace(b"The Inn", b"New Inn")).decode()
+        running.ask("datamine", "load-venues", {"file": renamed})
+        expect(dots.filter(has_text="New Inn")).to_be_visible()
+        expect(dots).to_have_count(2)
+
+        box = chart.bounding_box()
+        town.mouse.move(box["x"] + box["width"] - 5, box["y"] + 50)
+        town.mouse.down()
+        town.mouse.move(box["x"] + 5, box["y"] + 50)
+        town.mouse.up()
+        expect(dots).to_have_count(0)
+        town.get_by_role("button", name="Whole town").click()
+        expect(dots).to_have_count(3)
+        chart.press("+")
+        expect(dots).to_have_count(0)
+
+
 def test_a_visitor_without_a_leaf_is_erased_too(tmp_path):
     with Running(tmp_path) as running:
         token = participant(running, VISITOR)

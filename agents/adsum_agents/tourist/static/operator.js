@@ -18,7 +18,7 @@ import { clock, flags, nameOf, simulated, verdictBadge } from "./outlooks.js";
 
 const COLUMNS = [
   { title: "Venue", cell: (outlook) => h("div.row", nameOf(outlook.venue), flags(outlook)) },
-  { title: "Guests", cell: verdictBadge },
+  { title: "Verdicts", cell: verdictBadge },
   { title: "Crowd", cell: (outlook) => outlook.crowding ?? "" },
 ];
 
@@ -38,20 +38,30 @@ export default function draw({ root, signal }) {
 
   const hint = "CSV with name, lat and lon, or GeoJSON. It replaces the present venues.";
   const venues = card("Venues", filePicker("Drop a file of venues", load, { hint }), problem);
-  root.append(h("div.stack", live, venues));
+  const chart = map();
+  const list = h("div.city-list", { tabindex: 0 });
+  const town = h(
+    "div.city-layout",
+    { hidden: true },
+    card("Where people are happy", chart.element),
+    card("Best first", list),
+  );
+  root.append(h("div.stack", live, town, venues));
 
   function show(bulletin) {
-    const scrolled = live.querySelector(".city-list")?.scrollTop;
+    const { outlooks } = bulletin;
     venues.hidden = bulletin.simulated;
-    fill(live, town(bulletin));
-    live.querySelector(".city-list")?.scrollTo(0, scrolled);
+    town.hidden = !outlooks.length;
+    fill(live, summary(bulletin));
+    fill(list, table(COLUMNS, outlooks));
+    if (outlooks.length) chart.update(outlooks);
   }
 
   const onError = (error) => fill(live, notice(error.message, "bad"));
   subscribe("datamine", "nearby", {}, show, { signal, onError });
 }
 
-function town(bulletin) {
+function summary(bulletin) {
   const { outlooks } = bulletin;
   if (!outlooks.length) return empty("No venues yet", "Load them below, and the map appears.");
   const known = outlooks.filter((outlook) => outlook["enough-data"]);
@@ -63,11 +73,6 @@ function town(bulletin) {
       stat("Unusual now", known.filter((outlook) => outlook.flags?.length).length),
       stat("Evidence up to", known.length ? clock(known[0]["evidence-until"]) : "none"),
       stat("Next figures", clock(bulletin["next-release"])),
-    ),
-    h(
-      "div.city-layout",
-      card("Where people are happy", map(outlooks)),
-      card("Best first", h("div.city-list", { tabindex: 0 }, table(COLUMNS, outlooks))),
     ),
   ];
 }
