@@ -26,9 +26,14 @@ def test_forms_of_one_venue(text, tmp_path):
     assert read_venues(tmp_path / "venues") == [INN]
 
 
-def test_an_outline_becomes_a_circle():
-    ring = [[0, 0], [0.002, 0], [0.002, 0.002], [0, 0.002], [0, 0]]
-    text = geojson({"type": "Polygon", "coordinates": [ring]}, id=7, amenity="cafe")
+RING = [[0, 0], [0.002, 0], [0.002, 0.002], [0, 0.002], [0, 0]]
+
+
+@pytest.mark.parametrize(
+    ("kind", "coordinates"), [("LineString", RING), ("Polygon", [RING]), ("MultiPolygon", [[RING]])]
+)
+def test_an_outline_becomes_a_circle(kind, coordinates):
+    text = geojson({"type": kind, "coordinates": coordinates}, id=7, amenity="cafe")
     (park,) = read_venues(text.encode())
     assert (park.id, park.category, park.lat, park.lon) == ("7", "cafe", 0.001, 0.001)
     assert round(park.radius) == 157
@@ -45,6 +50,7 @@ def test_an_outline_becomes_a_circle():
         ("name,lat,lon\nInn,1,2\nInn,3,4\n", "line 3: a second venue"),
         (geojson(None, name="Inn"), "feature 1: expected a Point"),
         (geojson({"type": "Point", "coordinates": [2277000, 5592000]}, name="a"), "lat 5592000"),
+        (geojson({"type": "Point", "coordinates": []}, name="a"), "feature 1: expected a Point"),
         ('{"type": "FeatureCollection", ', "not valid GeoJSON"),
         ('{"type": "FeatureCollection", "features": 3}', "feature 1: expected a Point"),
     ],

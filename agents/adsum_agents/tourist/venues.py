@@ -26,6 +26,7 @@ SIZES: dict[str, Column] = {
     "usual_minutes": ("usual minutes", "usual stay", "minutes"),
 }
 _GEOJSON = re.compile(rb'"type"\s*:\s*"Feature(Collection)?"')
+_MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
 Row = tuple[str, dict[str, Any]]  # where it stands, and its fields
 
@@ -77,8 +78,8 @@ def _features(data: bytes, name: str) -> Iterator[Row]:
             properties = {
                 k: v for k, v in (feature.get("properties") or {}).items() if v is not None
             }
-        except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
-            raise ValueError(f"{place}: expected a Point, Polygon or MultiPolygon") from None
+        except _MALFORMED:
+            raise ValueError(f"{place}: expected a Point, a line or an outline") from None
         keys = list(properties)
         for field, column in (TEXTS | SIZES).items():
             if (found := locate(keys, column)) is not None:
@@ -87,11 +88,17 @@ def _features(data: bytes, name: str) -> Iterator[Row]:
 
 
 def _shape(geometry: dict[str, Any]) -> dict[str, Any]:
-    """A point's position, or a circle around an outline."""
-    coordinates = geometry["coordinates"]
-    if geometry["type"] == "Point":
-        return {"lon": coordinates[0], "lat": coordinates[1]}
-    polygons = {"Polygon": [coordinates], "MultiPolygon": coordinates}[geometry["type"]]
-    corners = [Point(corner[1], corner[0]) for polygon in polygons for corner in polygon[0]]
+    """A point's position, or a circle around any other shape."""
+    corners = set(_corners(geometry["coordinates"]))
+    if len(corners) == 1:
+        return corners.pop()._asdict()
     centre = Point(*((min(axis) + max(axis)) / 2 for axis in zip(*corners, strict=True)))
     return centre._asdict() | {"radius": max(metres(centre, corner) for corner in corners)}
+
+
+def _corners(coordinates: list[Any]) -> Iterator[Point]:
+    if isinstance(coordinates[0], list):
+        for part in coordinates:
+            yield from _corners(part)
+    else:
+        yield Point(coordinates[1], coordinates[0])

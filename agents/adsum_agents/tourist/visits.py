@@ -1,11 +1,12 @@
 """From noisy positions with gaps to visits. This runs on the device, and keeps no position."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from statistics import median
 
 from pydantic import BaseModel
 
-from adsum_agents.tourist.geo import Fix, Located, Point, metres
+from adsum_agents.tourist.geo import METRES_PER_DEGREE, Fix, Located, Point, metres
 from adsum_ontologies.tourist import Venue
 
 WORST_ACCURACY = 100.0  # metres; a vaguer fix says nothing about a venue
@@ -73,25 +74,43 @@ class Watch(BaseModel):
         return Visit(venue=self.venue, began=self.began, ended=ended, doubt=doubt)
 
 
+class _Town:
+    """Venues from south to north, so that a position is compared with few of them."""
+
+    def __init__(self, venues: Sequence[Venue]) -> None:
+        self._venues = sorted(venues, key=lambda venue: venue.lat)
+        self._lats = [venue.lat for venue in self._venues]
+        self._widest = max((venue.radius for venue in venues), default=0)
+
+    def venue_of(self, fixes: Sequence[Fix]) -> Venue | None:
+        centre = Point(median(fix.lat for fix in fixes), median(fix.lon for fix in fixes))
+        accuracy = median(fix.accuracy for fix in fixes) / 2  # a median is surer than one fix
+        reach = (self._widest + 2 * accuracy) / METRES_PER_DEGREE
+        south = bisect_left(self._lats, centre.lat - reach)
+        band = self._venues[south : bisect_right(self._lats, centre.lat + reach)]
+        in_reach = (venue for venue in band if _beyond(venue, centre, accuracy) <= 0)
+        return min(in_reach, key=lambda venue: metres(venue, centre), default=None)
+
+
 def find_visits(fixes: Iterable[Fix], venues: Sequence[Venue]) -> list[Visit]:
     """The stays of five minutes or more in a whole trace, such as a GPX file."""
-    trace = _thinned(fixes)
+    trace, town = _thinned(fixes), _Town(venues)
     visits: list[Visit] = []
     first = 0
     while first < len(trace):
-        visit, following = _stay_from(trace, first, venues)
+        visit, following = _stay_from(trace, first, town)
         if visit:
             visits.append(visit)
         first = following
     return visits
 
 
-def _stay_from(trace: list[Fix], first: int, venues: Sequence[Venue]) -> tuple[Visit | None, int]:
+def _stay_from(trace: list[Fix], first: int, town: _Town) -> tuple[Visit | None, int]:
     """The stay that starts at this fix, if one does, and the fix from which to look further."""
     start = trace[first]
     ahead = trace[first : first + SHORTEST_VISIT // _THINNED_SECONDS]
     soon = [f for n, f in enumerate(ahead) if n < 5 or f.time < start.time + SHORTEST_VISIT]
-    venue = _venue_of(soon, venues)
+    venue = town.venue_of(soon)
     if venue is None or _beyond(venue, start, start.accuracy) > 0:
         return None, first + 1
     watch = Watch(venue=venue, began=start.time)
@@ -104,7 +123,7 @@ def _stay_from(trace: list[Fix], first: int, venues: Sequence[Venue]) -> tuple[V
     if trace[last].time - start.time < SHORTEST_VISIT:
         return None, first + 1
     # Neighbours overlap, and the whole stay tells them apart better than its first minutes.
-    watch.venue = _venue_of(trace[first : last + 1], venues) or venue
+    watch.venue = town.venue_of(trace[first : last + 1]) or venue
     return watch.finish(), last + 1
 
 
@@ -114,13 +133,6 @@ def _thinned(fixes: Iterable[Fix]) -> list[Fix]:
         if not trace or fix.time - trace[-1].time >= _THINNED_SECONDS:
             trace.append(fix)
     return trace
-
-
-def _venue_of(fixes: Sequence[Fix], venues: Sequence[Venue]) -> Venue | None:
-    centre = Point(median(fix.lat for fix in fixes), median(fix.lon for fix in fixes))
-    accuracy = median(fix.accuracy for fix in fixes) / 2  # a median is surer than one fix
-    in_reach = (venue for venue in venues if _beyond(venue, centre, accuracy) <= 0)
-    return min(in_reach, key=lambda venue: metres(venue, centre), default=None)
 
 
 def _beyond(venue: Venue, position: Located, accuracy: float) -> float:
