@@ -3,7 +3,7 @@
 from math import log
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from adsum_ontologies.concept import Action, Concept, Ontology, Private
 
@@ -212,10 +212,10 @@ class Withdraw(Action[None]):
 
 
 class Purchase(Action[Receipt]):
-    """A till records a sale. A visitor who has consented gets a monitor and a discount."""
+    """Record a sale, by default at the till's own venue. With consent, it earns a discount."""
 
     visitor: Visitor
-    venue: str
+    venue: str = ""
 
 
 class Deliver(Action[None]):
@@ -262,19 +262,27 @@ class ShowAtlas(Action[Atlas]):
 
 
 class MoveTo(Action[None]):
-    """Go to live on the owner's device, which is a leaf node."""
+    """Go to live on the owner's device, which is a leaf node. A visit's monitor follows."""
 
     node: str
 
 
+KEEP_LOCAL = "positions stay on the visitor's device; give them to `adsum city device` there"
+_LOCAL_ONLY = ConfigDict(json_schema_extra={"x-local-only": KEEP_LOCAL})
+
+
 class Locate(Action[None]):
-    """Give the device's latest positions, oldest first. Outside a visit they are dropped."""
+    """On the device only: its latest positions, oldest first. Outside a visit they are dropped."""
+
+    model_config = _LOCAL_ONLY
 
     positions: Annotated[tuple[Position, ...], Private]
 
 
 class ReadGpx(Action[None]):
-    """Give the positions in a GPX file."""
+    """On the device only: the positions in a GPX file."""
+
+    model_config = _LOCAL_ONLY
 
     file: Annotated[bytes, Private]
 
@@ -308,6 +316,7 @@ class Knock(Action[str]):
     """A monitor asks which node to go to. The answer is empty if that visit has a monitor."""
 
     venue: Annotated[Venue, Private]
+    began: Annotated[float | None, Private] = None
 
 
 class Entry(Concept):
@@ -319,6 +328,8 @@ class Entry(Concept):
 
 class Arrive(Action[Entry]):
     """A monitor has reached the device."""
+
+    node: str | None = None
 
 
 class BoughtMore(Concept):

@@ -4,9 +4,10 @@ import asyncio
 
 import pytest
 
-from adsum import Refused
+from adsum import Failed, Refused
 from adsum_agents.tourist.datamine import DataMine
-from adsum_agents.tourist.tourist import Tourist
+from adsum_agents.tourist.monitor import Errand, Monitor
+from adsum_agents.tourist.tourist import Pocket, Tourist
 from adsum_ontologies import tourist as say
 
 CSV = b"""id,name,category,lat,lon
@@ -113,11 +114,16 @@ async def test_neighbours_relay_a_report_which_counts_once(platform, mine, monke
     ada, near = await buys(platform, "ada"), []
 
     class Radio:
+        retry_seconds, online = 600, False
+
         def has_uplink(self, device, now):
-            return device != ada
+            return self.online or device != ada
 
         def neighbours(self, device, now):
             return near
+
+        async def hand_over(self, neighbour, report):
+            await platform.inform(neighbour, say.Deliver(report=report))
 
     monkeypatch.setattr(Tourist, "radio", Radio())
     await stays(platform, ada, 70)
@@ -125,8 +131,11 @@ async def test_neighbours_relay_a_report_which_counts_once(platform, mine, monke
     near += [(await platform.ask(mine, say.Join(visitor=name))).agent for name in ("bob", "cy")]
     outcomes, accept = [], mine._mine.accept
     mine._mine.accept = lambda *given: outcomes.append(accept(*given))
+    await asyncio.sleep(1200)
+    assert outcomes == ["counted", "repeat"]
+    Radio.online = True  # the neighbours might have dropped it
     await asyncio.sleep(600)
-    assert outcomes == ["counted", "repeat"] and counts(mine) == {"open/happy/inn": 1}
+    assert outcomes == ["counted", "repeat", "repeat"] and counts(mine) == {"open/happy/inn": 1}
     assert (await platform.ask(ada, say.ShowSituation())).unsent == 0
 
 
@@ -225,3 +234,59 @@ async def test_a_monitor_gives_up_on_a_device_that_is_away(platform, mine):
     assert await monitors(platform) == []
     await platform.ams.resume(agent)
     assert (await platform.ask(agent, say.ShowSituation())).visiting is None
+
+
+async def test_a_till_need_not_name_its_venue(platform, mine):
+    agent = (await platform.ask(mine, say.Join(visitor="ada"))).agent
+    till = await platform.attach("till", operator=False)
+    with pytest.raises(Refused, match="this venue's till"):
+        await till.ask(mine, say.Purchase(visitor="ada"))
+    with pytest.raises(Refused, match="name the venue"):
+        await platform.ask(mine, say.Purchase(visitor="ada"))
+    await platform.ask(mine, say.AppointTill(till="till", venue="cafe"))
+    await till.ask(mine, say.Purchase(visitor="ada"))
+    await asyncio.sleep(1)
+    assert (await platform.ask(agent, say.ShowSituation())).visiting.id == "cafe"
+
+
+async def test_a_trace_of_another_time_is_refused(platform, mine):
+    agent = await buys(platform, "ada")
+    old = b'<gpx><wpt lat="1" lon="2"><time>2024-05-01T12:00:00Z</time></wpt></gpx>'
+    with pytest.raises(Refused, match="ends at 2024-05-01 12:00 UTC, before this visit"):
+        await platform.ask(agent, say.ReadGpx(file=old))
+    in_milliseconds = INN.model_copy(update={"time": platform.now().timestamp() * 1000})
+    with pytest.raises(Refused, match="a day ahead"):
+        await platform.ask(agent, say.Locate(positions=(in_milliseconds,)))
+
+
+async def test_a_turn_that_is_repeated_spawns_no_second_agent(platform, mine, monkeypatch):
+    """An agent that nobody knows of would keep its owner's name after a withdrawal."""
+    with monkeypatch.context() as patch, platform.raises(ZeroDivisionError):
+        spawn = mine.spawn
+
+        async def spawn_and_crash(*given, **named):
+            await spawn(*given, **named)
+            raise ZeroDivisionError
+
+        patch.setattr(mine, "spawn", spawn_and_crash)
+        with pytest.raises(Failed):
+            await platform.ask(mine, say.Join(visitor="ada"))
+    agent = (await platform.ask(mine, say.Join(visitor="ada"))).agent
+    assert [name for name in await platform.ams.agents() if name.startswith("tourist-")] == [agent]
+
+
+@pytest.mark.parametrize("permits", [[], [{"token": b"t", "mine_key": b"k"}]])
+def test_agents_that_were_stored_with_slots_still_start(permits):
+    venue, entry = {"id": "inn", "lat": 1, "lon": 2}, {"returned": True, "came_from": "bar"}
+    saved = {"watch": {"venue": venue, "began": 5}, "policy": {}, "entry": entry | {"slot": 0}}
+    errand = Errand(**Monitor.upgrade(saved | {"permits": permits}))
+    assert errand.entry.came_from == "bar" and bool(errand.permit) == bool(permits)
+    saved = {
+        "owner": "ada",
+        "mine": "datamine",
+        "policy": {},
+        "diary": {"day": 1, "visits_today": 1, "venues": ["inn"]},
+        "stay": {"monitor": "m", "venue": venue, "entry": entry | {"slot": None}},
+    }
+    pocket = Pocket(**Tourist.upgrade(saved))
+    assert pocket.diary.venues == ["inn"] and pocket.stay.entry.returned

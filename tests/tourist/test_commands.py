@@ -10,7 +10,9 @@ from adsum import Message, Platform
 from adsum_agents.tourist import demo, live
 from adsum_agents.tourist.cli import app
 from adsum_agents.tourist.datamine import DataMine
+from adsum_agents.tourist.replay import read_trips
 from adsum_agents.tourist.simulation import Simulation
+from adsum_agents.tourist.venues import read_venues
 from adsum_agents.tourist.world import World
 from adsum_ontologies import tourist as say
 from tests.tourist.test_agents import CSV
@@ -26,6 +28,7 @@ def city(*arguments):
 def test_a_seed_gives_the_same_figures():
     first, again = (json.loads(city("simulate", "--tourists", 40, "--json")) for _ in range(2))
     assert first == again and first.keys() > RATES and first["simulated"]
+    assert first["devices"] == 10 and first["migrations"] >= 25
     assert first["visits"] >= 100 and first["verdicts"] > 0.4 * first["visits"]
 
 
@@ -50,8 +53,8 @@ def test_an_operators_own_visits_and_a_trace(tmp_path):
     venues.write_bytes(CSV)
     visits.write_text("Visitor;Venue;Time\na;inn;2024-05-01 12:00\na;cafe;2024-05-01 15:00\n")
     assert "1 tourists made 2 visits" in city("replay", visits, "--venues", venues)
-    visits.write_text("visitor,venue,time\na,pub,100\n")
-    with pytest.raises(ValueError, match="'pub'"):
+    visits.write_text("visitor,venue,time\na,pub,1714564800\n")
+    with pytest.raises(ValueError, match="line 2: 'pub'"):
         city("replay", visits, "--venues", venues)
     point = '<trkpt lat="44.817" lon="20.456"><time>2024-05-01T12:{:02}:00Z</time></trkpt>'
     trace.write_text(
@@ -59,6 +62,21 @@ def test_an_operators_own_visits_and_a_trace(tmp_path):
     )
     found = city("visits", trace, "--venues", venues, "--format", "csv")
     assert found.splitlines()[1] == "The Inn,2024-05-01T12:00:00+00:00,30"
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "ada,inn,2024-05-21 12:00\nAda,Corner CAFE,2024-05-21T15:00+02:00",
+        "ada,inn,45433.5\nada,cafe,45433.625",
+        "ada,inn,1716292800\nada,cafe,1716303600",
+        "ada,inn,1716292800000\nada,cafe,1716303600000",
+    ],
+)
+def test_forms_of_one_trip(rows, tmp_path):
+    (tmp_path / "visits.csv").write_text(f"Our visits, May\n\nvisitor,venue,time\n{rows}\n")
+    inn, cafe, _ = venues = read_venues(CSV)
+    assert read_trips(tmp_path / "visits.csv", venues) == [[(12 * 3600, inn), (15 * 3600, cafe)]]
 
 
 async def test_the_live_map_is_fed(platform):
@@ -99,7 +117,7 @@ async def test_each_action_in_sl(platform):
     def file(data):
         return '"' + data.decode().replace('"', "'") + '"'
 
-    point = b'<trkpt lat="1" lon="2"><time>2024-05-01T12:00:00Z</time></trkpt>'
+    point = b'<trkpt lat="1" lon="2"><time>2030-01-01T00:10:00Z</time></trkpt>'
     gpx = b"<gpx><trk><trkseg>%s</trkseg></trk></gpx>" % point
     await sl("datamine", f"load-venues :file {file(CSV)}")
     await sl("datamine", "set-terms :discount 0.25 :policy (policy :epsilon 0.5)")

@@ -6,7 +6,9 @@ import time
 
 import pytest
 
+from adsum import Platform, Refused
 from adsum_agents.tourist.datamine import DataMine
+from adsum_agents.tourist.handset import Handset
 from adsum_ontologies import tourist as say
 from tests.tourist.test_agents import CSV, counts
 
@@ -32,14 +34,29 @@ def holding(folder, *traces):
     }
 
 
-async def enrol(hub, node):
+async def enrol(hub, node=None):
     mine = await hub.spawn(DataMine, "datamine")
     policy = say.Policy(day_starts=time.time() / 3600 % 24)  # no window closes during a test
     await hub.ask(mine, say.SetTerms(policy=policy))
     await hub.ask(mine, say.LoadVenues(file=CSV))
     agent = (await hub.ask(mine, say.Join(visitor=VISITOR))).agent
-    await hub.ams.move(agent, node)
+    if node:
+        await hub.ams.move(agent, node)
     return mine, agent
+
+
+def a_long_stay(phone):
+    now = phone.now().timestamp()
+    lats = enumerate([INSIDE] * 14 + [OUTSIDE] * 3)
+    trace = (say.Position(lat=lat, lon=20.456, time=now + 300 * n) for n, lat in lats)
+    return say.Locate(positions=tuple(trace))
+
+
+async def reported(mine):
+    async def counted():
+        return counts(mine)
+
+    return await eventually(counted)
 
 
 async def monitor_of(phone, agent):
@@ -66,20 +83,72 @@ async def test_a_monitor_migrates_and_the_trace_stays_on_the_device(star):
         # The device restarts in the middle of the visit, and finishes it offline.
         async with star.leaf("phone", *DataMine.spawns, token="phone") as phone:
             star.cut(stay_down=True)
-            now = phone.now().timestamp()
-            trace = [
-                say.Position(lat=INSIDE if n < 14 else OUTSIDE, lon=20.456, time=now + 300 * n)
-                for n in range(17)
-            ]
-            await phone.ask(agent, say.Locate(positions=tuple(trace)))
+            await phone.ask(agent, a_long_stay(phone))
             star.open.set()
-
-            async def counted():
-                return counts(mine)
-
-            assert await eventually(counted) == {"open/happy/inn": 1}
+            assert await reported(mine) == {"open/happy/inn": 1}
             await gone(hub, monitor)
     assert holding(star.folder, INSIDE, OUTSIDE) == set()
+
+
+async def test_a_monitor_follows_to_a_device_that_joins_in_the_middle_of_a_visit(star):
+    async with star.hub() as hub, star.leaf(VISITOR, token=VISITOR) as phone:
+        mine, agent = await enrol(hub)
+        await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
+        monitor = await monitor_of(hub, agent)
+        await hub.ask(agent, say.Rate(happy=False))
+        await Handset(phone, VISITOR).take_part(agree=False)
+        assert await monitor_of(phone, agent) == monitor
+        assert (await hub.ams.agents())[monitor].node == VISITOR
+        await phone.ask(agent, a_long_stay(phone))
+        assert await reported(mine) == {"open/unhappy/inn": 1}
+
+
+@pytest.mark.parametrize("node", [None, "phone"])
+async def test_positions_that_have_crossed_the_network_are_refused_and_wiped(star, node):
+    async with star.hub() as hub, star.leaf("phone", *DataMine.spawns) as _:
+        mine, agent = await enrol(hub, node)
+        await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
+        await monitor_of(hub, agent)
+        owner = await hub.attach(VISITOR, operator=False)
+        for action in (a_long_stay(hub), say.ReadGpx(file=b"<gpx/>")):
+            for asker in (owner, hub) if node else (owner,):
+                with pytest.raises(Refused, match="adsum city device"):
+                    await asker.ask(agent, action)
+
+        async def wiped():
+            return not holding(star.folder, INSIDE, OUTSIDE)
+
+        await eventually(wiped)
+
+
+async def test_an_offline_leaf_hands_its_report_to_a_neighbour(star, tmp_path_factory):
+    air = tmp_path_factory.mktemp("air")
+    async with star.hub() as hub, star.leaf(VISITOR, token=VISITOR) as phone:
+        mine, agent = await enrol(hub)
+        await Handset(phone, VISITOR, air).take_part(agree=False)
+        await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
+        await monitor_of(phone, agent)
+        star.cut(stay_down=True)
+
+        async def offline():
+            return not phone.online
+
+        await eventually(offline)
+        async with Platform(node="bob", join=hub) as other:
+            neighbour = Handset(other, "bob", air)
+            await neighbour.take_part(agree=True)
+            carrying = asyncio.create_task(neighbour.be_a_courier())
+            await phone.ask(agent, a_long_stay(phone))
+            assert await reported(mine) == {"open/happy/inn": 1} and not phone.online
+            carrying.cancel()
+        star.open.set()
+
+        async def sent_again():
+            return not (await phone.ask(agent, say.ShowSituation())).unsent
+
+        await eventually(sent_again)
+        await phone.ask("datamine", say.ShowAtlas())
+        assert counts(mine) == {"open/happy/inn": 1} and list(air.glob("*.report")) == []
 
 
 async def test_a_monitor_killed_on_the_device_ends_its_visit(star):

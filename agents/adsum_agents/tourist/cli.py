@@ -1,6 +1,7 @@
-"""`adsum city`: Tourist City without a running platform."""
+"""`adsum city`: simulating a town, and taking part in a real one from a device."""
 
 import json
+import os
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -21,15 +22,23 @@ Seed = Annotated[int, Option(help="The same seed gives the same figures.")]
 Days = Annotated[int, Option(min=1, max=60, help="Days to score, after one of warm-up.")]
 AsJson = Annotated[bool, Option("--json", help="Print the figures as JSON.")]
 Live = Annotated[bool, Option("--live", help="Show it on the live map, until Ctrl-C.")]
+Devices = Annotated[
+    int, Option(min=0, max=500, help="Tourists with a leaf node each, to which monitors migrate.")
+]
 Port = Annotated[int, Option(min=0, max=65535, help="The live map's port; by default a free one.")]
+
+DEVICES = 10
 
 SUMMARY = """\
 Simulated: {tourists:,} tourists made {visits:,} visits to {venues} venues.
+A venue had {reports_per_venue_and_day:g} reports a day on average.
+{migrations:,} monitors migrated to the {devices} devices that were leaf nodes.
 How often the pick was among the true best three, of {picks} picks:
   private (ε = {epsilon:.2f})     {top3_rate:4.0%}
   without privacy        {top3_rate_without_privacy:4.0%}
+  and with no limit      {top3_rate_unlimited:4.0%}
   yesterday's averages   {top3_rate_stale:4.0%}
-One run is mostly luck: compare several seeds."""
+So few picks are mostly luck: compare several seeds, or add --days."""
 
 
 @app.command()
@@ -37,6 +46,7 @@ def simulate(
     tourists: Annotated[int, Option(min=1, max=100_000, help="Each has its own agents.")] = 1800,
     seed: Seed = 1,
     days: Days = 1,
+    devices: Devices = DEVICES,
     as_json: AsJson = False,
     live: Live = False,
     port: Port = 0,
@@ -44,7 +54,7 @@ def simulate(
     """Run the agents in a simulated town of 30 venues, and score their picks."""
     from adsum_agents.tourist.world import World
 
-    _run(World(tourists, seed), days, as_json, port if live else None)
+    _run(World(tourists, seed), days, devices, as_json, port if live else None)
 
 
 @app.command()
@@ -59,6 +69,7 @@ def replay(
     city: Annotated[str, Option(help="Which of a folder's cities; by default, the first.")] = "",
     seed: Seed = 1,
     days: Days = 1,
+    devices: Devices = DEVICES,
     as_json: AsJson = False,
     live: Live = False,
     port: Port = 0,
@@ -76,7 +87,7 @@ def replay(
         venues = visits.with_name(visits.name.replace("traj-", "poi-", 1))
     places = read_venues(venues)
     world = Replay(read_trips(visits, places), places, days + 1, seed)
-    _run(world, days, as_json, port if live else None)
+    _run(world, days, devices, as_json, port if live else None)
 
 
 @app.command()
@@ -104,6 +115,38 @@ def visits(
     write_table(rows, Format.choose(format, output), output, columns=["venue", "began", "minutes"])
 
 
+@app.command()
+def device(
+    name: Annotated[str, Argument(help="The visitor's name, as on the token in ADSUM_TOKEN.")],
+    join: Annotated[str, Option(metavar="URL", envvar="ADSUM_URL", help="The town's address.")],
+    agree: Annotated[bool, Option("--agree", help="Consent to the town's terms.")] = False,
+    radio: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="Simulated radio: devices with one folder are in range."),
+    ] = None,
+) -> None:
+    """Run a visitor's agents on this device, where positions stay, until the input ends.
+
+    \b
+    Each line of the standard input is one of:
+      LAT LON [ACCURACY]    a position; gpsd's JSON will do too
+      gpx FILE              the positions in a trace
+      happy, unhappy        the one tap
+      prefer RULE; RULE     such as: prefer quiet over busy
+      nearby [CATEGORY]     where people are happy now
+      withdraw              end consent, and erase everything
+    """
+    import asyncio
+
+    from adsum.web.folder import data_folder
+    from adsum_agents.tourist.handset import run
+
+    if not (token := os.environ.get("ADSUM_TOKEN", "").strip()):
+        raise ValueError("set ADSUM_TOKEN to the visitor's token")
+    if not asyncio.run(run(name, join, token, data_folder(name), agree=agree, air=radio)):
+        raise typer.Exit(1)
+
+
 def _city_in(folder: Path, city: str) -> Path:
     files = {file.stem.removeprefix("traj-"): file for file in sorted(folder.rglob("traj-*.csv"))}
     for name, file in files.items():
@@ -114,13 +157,13 @@ def _city_in(folder: Path, city: str) -> Path:
     )
 
 
-def _run(world: "World", days: int, as_json: bool, port: int | None) -> None:
+def _run(world: "World", days: int, devices: int, as_json: bool, port: int | None) -> None:
     import asyncio
 
     from adsum_agents.tourist.simulation import Simulation
 
     def simulate(show: "Show | None" = None) -> None:
-        figures = asyncio.run(Simulation(world, days, show=show).run())
+        figures = asyncio.run(Simulation(world, days, show=show, devices=devices).run())
         print(json.dumps(figures) if as_json else SUMMARY.format_map(figures), flush=True)
 
     if port is None:

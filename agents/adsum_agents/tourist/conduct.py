@@ -1,7 +1,5 @@
 """What the agents of Tourist City have in common."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from adsum import AID, Agent, Message, Refuse
@@ -14,6 +12,9 @@ if TYPE_CHECKING:
 TOURIST, MONITOR = "tourist-", "monitor-"
 """What the names of these agents begin with. The rest is random, so that it names nobody."""
 
+PROGRAM = "platform"
+"""The name under which the program that runs a node speaks. On a leaf, `:NODE` follows."""
+
 
 def sender(agent: Agent[Any], message: Message) -> str:
     """Who sent a message: a local name, or the whole name of another platform's agent."""
@@ -21,17 +22,14 @@ def sender(agent: Agent[Any], message: Message) -> str:
     return who.local if who.platform == agent.aid.platform else str(who)
 
 
+def speaker(agent: Agent[Any], message: Message) -> str:
+    """As `sender`, but the program on a participant's leaf is that participant."""
+    who = sender(agent, message)
+    return who if agent.sender_is_operator else who.removeprefix(f"{PROGRAM}:")
+
+
 def unauthorised(text: str) -> Refuse:
     return Refuse(text, code="unauthorised")
-
-
-@contextmanager
-def refusing() -> Iterator[None]:
-    """Answer bad input with `refuse` and its cause."""
-    try:
-        yield
-    except ValueError as error:
-        raise Refuse(str(error), code="bad-input") from None
 
 
 def position(query: Nearby) -> Point | None:

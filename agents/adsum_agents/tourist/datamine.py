@@ -3,17 +3,20 @@
 import secrets
 from collections.abc import AsyncIterator, Mapping, MutableMapping
 from contextlib import suppress
+from hashlib import blake2b
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from adsum import Agent, AskError, Message, Refuse, State, every, on
+from pydantic import Field
+
+from adsum import Agent, AskError, Message, Refuse, SpawnError, State, every, on, refusing
 from adsum_agents.tourist.conduct import (
     MONITOR,
     TOURIST,
     planner_of,
     position,
-    refusing,
     sender,
+    speaker,
     unauthorised,
 )
 from adsum_agents.tourist.mine import Mine
@@ -31,6 +34,8 @@ class Scheme(State):
     promised: bool = False  # somebody has consented to the policy
     simulated: bool = False
     edition: int = 0  # rises whenever what is published changes
+    salt: str = Field(default_factory=secrets.token_hex)
+    named: int = 0  # the agents that it has spawned
 
 
 class DataMine(Agent[Scheme]):
@@ -131,11 +136,25 @@ class DataMine(Agent[Scheme]):
             with refusing():
                 self._tills[action.till] = self._mine.venue(action.venue).id
 
+    async def _spawn_once(
+        self, kind: type[Agent[Any]], prefix: str, visitor: str, **given: Any
+    ) -> str:
+        """A turn that is replayed after a crash picks the same name, and so leaves no orphan."""
+        self.state.named += 1
+        seed = f"{self.state.salt} {self.state.named} {visitor}"
+        name = prefix + blake2b(seed.encode(), digest_size=6).hexdigest()
+        try:
+            await self.spawn(kind, name, **given)
+        except SpawnError:
+            if not await self.ams.search(name):
+                raise
+        return name
+
     # Consent
 
     def _visitor(self, named: str, message: Message) -> str:
         self._has_traces = True
-        own = sender(self, message)
+        own = speaker(self, message)
         own = self._visitors.get(own, own)
         if "@" in own or (named not in ("", own) and not self.sender_is_operator):
             raise unauthorised("a visitor speaks only for themselves, with this platform's token")
@@ -156,9 +175,9 @@ class DataMine(Agent[Scheme]):
     async def join(self, action: say.Join, message: Message) -> say.Membership:
         visitor = self._visitor(action.visitor, message)
         if not (await self.show_membership(say.ShowMembership(visitor=visitor), message)).agent:
-            name = TOURIST + secrets.token_hex(6)
-            pocket = Pocket(owner=visitor, mine=self.aid.local, policy=self._mine.policy)
-            await self.spawn(self.tourist_kind, name, state=pocket)
+            policy = self._mine.policy
+            pocket = Pocket(owner=visitor, mine=self.name, policy=policy, hub=self.node_name)
+            name = await self._spawn_once(self.tourist_kind, TOURIST, visitor, state=pocket)
             self._agents[visitor], self._visitors[name] = name, visitor
             self.state.promised = True
         return self._membership(visitor)
@@ -179,10 +198,13 @@ class DataMine(Agent[Scheme]):
     @on.request
     async def purchase(self, action: say.Purchase, message: Message) -> say.Receipt:
         self._has_traces = True
-        if not self.sender_is_operator and self._tills.get(sender(self, message)) != action.venue:
+        own = self._tills.get(speaker(self, message), "")
+        if not self.sender_is_operator and not (own and action.venue in ("", own)):
             raise unauthorised("only this venue's till can record its purchases")
+        if not (action.venue or own):
+            raise Refuse("name the venue", code="bad-input")
         with refusing():
-            venue = self._mine.venue(action.venue)
+            venue = self._mine.venue(action.venue or own)
         if (agent := self._agents.get(action.visitor)) is None:
             return say.Receipt(discount=0)
         mine, now = self._mine, self._advance()
@@ -191,8 +213,7 @@ class DataMine(Agent[Scheme]):
             policy=mine.policy,
             permit=mine.permit(action.visitor, venue.id, now),
         )
-        name = MONITOR + secrets.token_hex(6)
-        await self.spawn(self.monitor_kind, name, state=errand, tourist=agent)
+        await self._spawn_once(self.monitor_kind, MONITOR, agent, state=errand, tourist=agent)
         return say.Receipt(discount=self.state.discount)
 
     @on.request

@@ -7,6 +7,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import fromstring
 
 from adsum_agents.tourist.geo import Fix
+from adsum_ontologies.tourist import Position
 
 MAX_BYTES = 50_000_000
 METRES_PER_HDOP = 5.0
@@ -28,6 +29,15 @@ def read_gpx(document: bytes) -> list[Fix]:
         if fixes := [fix for number, point in points if (fix := _fix(point, number))]:
             return sorted(fixes)
     raise ValueError("the GPX file has no point with a <time>, so stays cannot be measured")
+
+
+def read_positions(document: bytes, since: float) -> tuple[Position, ...]:
+    """The part of a trace that can tell of a visit which began at this time."""
+    fixes = read_gpx(document)
+    if fixes[-1].time < since:
+        ended = datetime.fromtimestamp(fixes[-1].time, UTC)
+        raise ValueError(f"the trace ends at {ended:%Y-%m-%d %H:%M} UTC, before this visit began")
+    return tuple(Position(**fix._asdict()) for fix in fixes if fix.time >= since)
 
 
 def _fix(point: Element, number: int) -> Fix | None:

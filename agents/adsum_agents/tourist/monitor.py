@@ -13,13 +13,16 @@ from adsum_ontologies import tourist as say
 PATIENCE = 1800
 """Seconds to wait for a device that is offline."""
 
+Seen = say.Locate | say.Presence | say.Rate | say.BoughtMore
+Told = say.MoveTo | say.Conclude | say.Dismiss
+
 
 class Errand(State):
     """It holds neither the visitor's name nor any position."""
 
     watch: Watch
     policy: say.Policy
-    permit: say.Permit
+    permit: say.Permit | None
     node: str = ""
     entry: say.Entry | None = None
     further_purchases: int = 0
@@ -35,10 +38,17 @@ class Monitor(Agent[Errand]):
     def __init__(self, tourist: str) -> None:
         self._tourist = tourist  # a setting, which a device cannot change
 
+    @classmethod
+    def upgrade(cls, saved: dict[str, Any]) -> Any:
+        """Permits used to be for numbered slots of the day."""
+        saved.setdefault("permit", next(iter(saved.pop("permits", ())), None))
+        (saved.get("entry") or {}).pop("slot", None)
+        return saved
+
     @step
     async def knock(self) -> Any:
         try:
-            knock = say.Knock(venue=self.state.watch.venue)
+            knock = say.Knock(venue=self.state.watch.venue, began=self.state.watch.began)
             self.state.node = await self.ask(self._tourist, knock, timeout=PATIENCE)
         except NoReply:  # the knock may still be heard, and must not leave a visit open
             await self.inform(self._tourist, say.Finished())
@@ -61,31 +71,37 @@ class Monitor(Agent[Errand]):
         if self.node_name != self.state.node:
             return self.try_again
         try:
-            self.state.entry = await self.ask(self._tourist, say.Arrive())
+            self.state.entry = await self.ask(self._tourist, say.Arrive(node=self.node_name))
         except AskError:
             return await self.quit()
-        return None
+        return self.keep_up
+
+    @step(when=lambda self: self._left_behind)
+    async def keep_up(self) -> Any:
+        """The visitor's agent has gone to their device in the middle of the visit."""
+        self._left_behind = False
+        return self.travel
 
     @step(after=10)
     async def try_again(self) -> Any:
         return None if self.state.finished else self.travel
 
     @on.start
-    async def set_deadline(self) -> None:
+    async def resume(self) -> None:
+        self._left_behind = self.state.entry is not None and self.node_name != self.state.node
+        self._set_deadline()
+
+    def _set_deadline(self) -> None:
         self.after(max(0, self.state.watch.deadline - self.now().timestamp()), self._check_deadline)
 
     async def _check_deadline(self) -> None:
         if self.now().timestamp() + 1 < self.state.watch.deadline:
-            await self.set_deadline()
+            self._set_deadline()
         else:
             await self._finish(self.state.watch.finish())
 
     @on.inform
-    async def observe(
-        self,
-        news: say.Locate | say.Presence | say.Rate | say.BoughtMore | say.Conclude | say.Dismiss,
-        message: Message,
-    ) -> None:
+    async def observe(self, news: Seen | Told, message: Message) -> None:
         errand, now = self.state, self.now().timestamp()
         if sender(self, message) != self._tourist:
             raise unauthorised("a monitor listens only to its visitor's agent")
@@ -104,6 +120,8 @@ class Monitor(Agent[Errand]):
                 errand.further_purchases += 1
             case say.Conclude():
                 await self._finish(errand.watch.finish())
+            case say.MoveTo():
+                errand.node, self._left_behind = news.node, errand.entry is not None
             case say.Dismiss():
                 await self.quit()
         return None
@@ -123,7 +141,7 @@ class Monitor(Agent[Errand]):
         if errand.finished:
             return
         errand.finished = True
-        if errand.entry:
+        if errand.entry and errand.permit:
             happy = self.verdict(visit, errand.entry)
             report = make_report(visit, errand.entry, happy, errand.permit, errand.policy)
         finished = say.Finished(report=report, expires=expires(visit, errand.policy))

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Protocol
 
+from adsum_ontologies.tourist import SealedReport
+
 RETRY_SECONDS = 600
 
 
@@ -17,14 +19,28 @@ class Radio(Protocol):
         """The other devices within range."""
 
 
+class Transceiver(Radio, Protocol):
+    """A device's own radio. What it hands over reaches the neighbour without any uplink."""
+
+    retry_seconds: float
+
+    async def hand_over(self, neighbour: str, report: SealedReport) -> None:
+        """Let the neighbour's tourist agent have a `Deliver`, or raise `OSError`."""
+
+
 class UplinkOnly:
     """A device with no radio. While it is offline, its node holds its mail."""
+
+    retry_seconds: float = RETRY_SECONDS
 
     def has_uplink(self, device: str, now: float) -> bool:
         return True
 
     def neighbours(self, device: str, now: float) -> Iterable[str]:
         return ()
+
+    async def hand_over(self, neighbour: str, report: SealedReport) -> None:
+        raise OSError("this device has no radio")
 
 
 def couriers(radio: Radio, device: str, now: float, copies: int = 2) -> list[str]:

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC
+from itertools import count
 from pathlib import Path
 from random import Random
+from unicodedata import normalize
 
+from adsum_agents.tourist.mine import MOST_VENUES
 from adsum_agents.tourist.world import DAY, WALK_AWAY, Outing, World
 from adsum_miners.tables import Column, Table, read_table
 from adsum_ontologies.tourist import Venue
@@ -20,21 +23,34 @@ Trip = list[tuple[float, Venue]]
 
 def read_trips(visits: Path, venues: Sequence[Venue]) -> list[Trip]:
     """The trips in a table with a visitor, a venue and a time in each row."""
-    table, known = read_table(visits), {venue.id: venue for venue in venues}
+    table = read_table(visits, required=[VISITOR, VENUE, TIME])
+    known = {venue.id: venue for venue in venues}
+    loosely: dict[str, Venue | None] = {}  # None where several venues answer to it
+    for one in venues:
+        for key in {_folded(one.id), _folded(one.name or one.id)}:
+            loosely[key] = None if key in loosely else one
     trips: dict[tuple[str, float], Trip] = defaultdict(list)
-    rows = zip(_times(table), table.text(VISITOR), table.text(VENUE), strict=True)
-    for time, visitor, venue in sorted(rows):
-        if venue not in known:
-            raise ValueError(f"{visits} names the venue {venue!r}, which is not among the venues")
-        trips[visitor, time // DAY].append((time % DAY, known[venue]))
+    rows = zip(_times(table), table.text(VISITOR), table.text(VENUE), count())
+    for time, visitor, label, row in sorted(rows):
+        venue = known.get(label) or loosely.get(_folded(label))
+        if venue is None:
+            raise ValueError(f"{table.where(row)}: {label!r} is not the id or name of one venue")
+        trips[_folded(visitor), time // DAY].append((time % DAY, venue))
     if not trips:
         raise ValueError(f"{visits} has no visits")
     return list(trips.values())
 
 
+def _folded(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
 def _times(table: Table) -> list[float]:
+    """Seconds, by the clock on the wall. Unix times may be from any year, even before 1970."""
     if table.is_numeric(TIME):
-        return [time or 0 for time in table.numbers(TIME, required=True)]
+        numbers = [time or 0 for time in table.numbers(TIME, required=True)]
+        if DAY < max(numbers) < 1e11:  # neither a spreadsheet's days nor milliseconds
+            return numbers
     moments = table.dates(TIME, required=True)
     return [moment.replace(tzinfo=UTC).timestamp() for moment in moments if moment]
 
@@ -46,6 +62,8 @@ class Replay(World):
     """
 
     def __init__(self, trips: list[Trip], venues: Sequence[Venue], days: int, seed: int) -> None:
+        if not 2 <= len(venues) <= MOST_VENUES:
+            raise ValueError(f"a replay takes 2 to {MOST_VENUES} venues, not {len(venues)}")
         super().__init__(len(trips), seed, venues=venues)
         self._trips, self._over = trips, days
 

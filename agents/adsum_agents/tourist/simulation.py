@@ -4,7 +4,7 @@ import asyncio
 import gc
 import heapq
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AsyncExitStack, contextmanager, suppress
 from datetime import UTC, datetime
 from itertools import count, islice
 from math import ceil
@@ -12,11 +12,12 @@ from operator import itemgetter
 from random import Random
 from typing import Any
 
-from adsum import Concept, Platform, Refused
+from adsum import Concept, Platform, Refused, on
 from adsum.testing import VirtualPlatform
 from adsum_agents.tourist.datamine import DataMine, Scheme
 from adsum_agents.tourist.mine import Mine
 from adsum_agents.tourist.monitor import Monitor
+from adsum_agents.tourist.radio import RETRY_SECONDS
 from adsum_agents.tourist.scorecard import Scorecard, asking_times
 from adsum_agents.tourist.tourist import Tourist
 from adsum_agents.tourist.visits import Visit
@@ -33,13 +34,16 @@ Event = tuple[float, str, Concept]
 class _Airwaves:
     """The world's radio, under the names of the tourists' agents."""
 
+    retry_seconds: float = RETRY_SECONDS
+
     def __init__(self, radio: SimulatedRadio) -> None:
         self._radio = radio
         self.agents: dict[str, str] = {}
+        self.phones: dict[str, Platform] = {}
         self._owners: dict[str, str] = {}
 
-    def add(self, tourist: str, agent: str) -> None:
-        self.agents[tourist], self._owners[agent] = agent, tourist
+    def add(self, tourist: str, agent: str, phone: Platform) -> None:
+        self.agents[tourist], self.phones[tourist], self._owners[agent] = agent, phone, tourist
 
     def has_uplink(self, device: str, now: float) -> bool:
         return self._radio.has_uplink(self._owners[device], now)
@@ -47,11 +51,16 @@ class _Airwaves:
     def neighbours(self, device: str, now: float) -> Iterable[str]:
         return map(self.agents.__getitem__, self._radio.neighbours(self._owners[device], now))
 
+    async def hand_over(self, neighbour: str, report: say.SealedReport) -> None:
+        await self.phones[self._owners[neighbour]].inform(neighbour, say.Deliver(report=report))
+
 
 class Simulation:
     """One run. Its first day is not scored, since the stale pick needs a yesterday.
 
-    `show` is given what the mine publishes, hour by hour.
+    `show` is given what the mine publishes, hour by hour. The first tourists, as many as
+    `devices`, each have a leaf node with a participant's rights; the others' agents stay on the
+    mine's node, which is several times quicker.
     """
 
     def __init__(
@@ -60,20 +69,23 @@ class Simulation:
         days: int,
         policy: say.Policy | None = None,
         show: Callable[[say.Bulletin], None] | None = None,
+        devices: int = 0,
     ) -> None:
+        self._devices = min(devices, len(world.tourists))
         self._world, self._days, self._show = world, days, show
         self._policy = policy or say.Policy()
         self._card = Scorecard(world, self._policy)
         outings = (outing for day in islice(world.days(), days + 1) for outing in day)
         self._outings = sorted(outings, key=lambda outing: outing.arrives)
         self._air = _Airwaves(SimulatedRadio(self._outings, world.seed))
-        self._verdicts = 0
+        self._verdicts = self._migrations = 0
 
     async def run(self) -> dict[str, Any]:
         """Live through the days, and give the figures. It needs an event loop of its own."""
         world = self._world
         with _seldom_collecting():
             await self._live()
+        reports = self._card.reports
         return self._card.rates() | {
             "picks": self._card.picks,
             "tourists": len(world.tourists),
@@ -81,6 +93,9 @@ class Simulation:
             "days": self._days,
             "visits": len(self._outings),
             "verdicts": self._verdicts,
+            "reports_per_venue_and_day": round(reports / len(world.venues) / (self._days + 1), 1),
+            "devices": self._devices,
+            "migrations": self._migrations,
             "epsilon": round(self._policy.epsilon, 4),
             "seed": world.seed,
             "simulated": True,
@@ -89,11 +104,21 @@ class Simulation:
     async def _live(self) -> None:
         world = self._world
         start = datetime.fromtimestamp(world.start, UTC)
-        async with VirtualPlatform(start=start, encode=False) as platform:
-            mine = await platform.spawn(self._mine_kind(), "datamine", state=Scheme(simulated=True))
-            for tourist in world.tourists:
-                joined = await platform.ask(mine, say.Join(visitor=tourist))
-                self._air.add(tourist, joined.agent or "")
+        async with (
+            VirtualPlatform(start=start, encode=False) as platform,
+            AsyncExitStack() as leaves,
+        ):
+            kind = self._mine_kind()
+            await platform.spawn(kind, "datamine", state=Scheme(simulated=True))
+            for number, tourist in enumerate(world.tourists):
+                agent = (await platform.ask("datamine", say.Join(visitor=tourist))).agent or ""
+                phone: Platform = platform
+                if number < self._devices:
+                    phone = await leaves.enter_async_context(Platform(node=tourist, join=platform))
+                    phone.install(kind.tourist_kind, kind.monitor_kind)
+                    await phone.settle()
+                    await phone.ask(agent, say.MoveTo(node=tourist))
+                self._air.add(tourist, agent, phone)
             minute = world.start
             for time, tourist, content in self._events():
                 if time > minute:
@@ -111,6 +136,10 @@ class Simulation:
 
         class ScoredMonitor(Monitor):
             wire_name = "scored-monitor"
+
+            @on.start
+            async def count_migration(self) -> None:
+                run._migrations += self.node_name == self.state.node != "main"
 
             def verdict(self, visit: Visit, entry: say.Entry) -> bool | None:
                 if (happy := super().verdict(visit, entry)) is not None:
@@ -143,12 +172,12 @@ class Simulation:
     async def _play(self, platform: Platform, time: float, tourist: str, content: Concept) -> None:
         match content:
             case say.Locate():
-                await platform.inform(self._air.agents[tourist], content)
+                await self._air.phones[tourist].inform(self._air.agents[tourist], content)
             case say.Purchase():
                 await platform.ask("datamine", content)
             case say.Rate():
                 with suppress(Refused):  # the monitor has already seen the visitor go
-                    await platform.ask(self._air.agents[tourist], content)
+                    await self._air.phones[tourist].ask(self._air.agents[tourist], content)
             case say.Nearby():
                 bulletin = await platform.query_ref("datamine", content)
                 if time >= self._world.start + DAY:

@@ -2,33 +2,38 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
-from adsum import Agent, AskError, Concept, Message, Reason, Refuse, Refused, State, on
+from adsum import Agent, AskError, Concept, Message, Reason, Refuse, Refused, State, on, refusing
 from adsum_agents.tourist.conduct import (
     MONITOR,
+    PROGRAM,
     TOURIST,
     planner_of,
     position,
-    refusing,
     sender,
+    speaker,
     unauthorised,
 )
 from adsum_agents.tourist.device import Diary
-from adsum_agents.tourist.gpx import read_gpx
 from adsum_agents.tourist.mine import select
-from adsum_agents.tourist.radio import RETRY_SECONDS, Radio, UplinkOnly, couriers
+from adsum_agents.tourist.radio import Transceiver, UplinkOnly, couriers
 from adsum_ontologies import tourist as say
 
 if TYPE_CHECKING:
     from adsum_agents.tourist.tours import Planner
+
+FURTHEST_AHEAD = 86_400
+"""Seconds. A position from further in the future would keep a monitor waiting until then."""
 
 
 class Stay(State):
     monitor: str
     venue: say.Venue
     entry: say.Entry
+    began: float = 0
     arrived: bool = False
+    node: str | None = None  # where the monitor is
     rating: bool | None = None
 
 
@@ -36,21 +41,31 @@ class Pocket(State):
     owner: str
     mine: str
     policy: say.Policy
+    hub: str = "main"
     diary: Diary = Diary()
     rules: tuple[str, ...] = ()
     stay: Stay | None = None
     monitors: tuple[str, ...] = ()  # the stay's, and earlier ones that are finishing
     unsent: tuple[say.Finished, ...] = ()
+    handed: tuple[say.SealedReport, ...] = ()  # those of them that a neighbour has too
 
 
 class Tourist(Agent[Pocket]):
     """Hosts a visitor's monitors, sends their reports on, and asks on the visitor's behalf."""
 
-    radio: ClassVar[Radio] = UplinkOnly()
+    radio: ClassVar[Transceiver] = UplinkOnly()
     _will_retry = False
 
+    @classmethod
+    def upgrade(cls, saved: dict[str, Any]) -> Any:
+        """A device used to number the day's visits."""
+        saved["diary"].pop("visits_today", None)
+        if saved["stay"]:
+            saved["stay"]["entry"].pop("slot", None)
+        return saved
+
     def _owner_only(self, message: Message) -> None:
-        who = sender(self, message)
+        who = speaker(self, message)
         # An agent that has been on somebody else's device may have had its state changed there.
         trusted = self.sender_is_operator and not who.startswith((TOURIST, MONITOR))
         if not trusted and who != self.state.owner:
@@ -63,13 +78,14 @@ class Tourist(Agent[Pocket]):
         self._owner_only(message)
         if not self.sender_is_operator and action.node != self.state.owner:
             raise unauthorised("a visitor's device is the node that has their name")
-        if self.state.monitors:
-            raise Refuse("wait until this visit is over", code="visiting")
-        if action.node != self.node_name:
-            try:
-                await self.move(action.node)
-            except Refused as refusal:
-                raise Refuse(str(refusal.reason), code=refusal.reason.code) from None
+        if action.node == self.node_name:
+            return
+        try:
+            await self.move(action.node)
+        except Refused as refusal:
+            raise Refuse(str(refusal.reason), code=refusal.reason.code) from None
+        if stay := self.state.stay:
+            await self._tell(stay.monitor, action)
 
     @on.request
     @on.inform
@@ -89,7 +105,7 @@ class Tourist(Agent[Pocket]):
         return say.Situation(
             node=self.node_name,
             visiting=stay.venue if stay else None,
-            monitor=stay.monitor if stay and stay.arrived else None,
+            monitor=self._monitor_here(),
             rating=stay.rating if stay else None,
             rules=self.state.rules,
             unsent=len(self.state.unsent),
@@ -115,8 +131,9 @@ class Tourist(Agent[Pocket]):
             await self._tell(stay.monitor, say.BoughtMore() if same else say.Conclude())
             if same and pocket.stay:
                 return ""
-        entry = pocket.diary.begin(knock.venue.id, self.now().timestamp(), pocket.policy)
-        pocket.stay = Stay(monitor=monitor, venue=knock.venue, entry=entry)
+        began = knock.began or self.now().timestamp()
+        entry = pocket.diary.begin(knock.venue.id, began, pocket.policy)
+        pocket.stay = Stay(monitor=monitor, venue=knock.venue, entry=entry, began=began)
         pocket.monitors += (monitor,)
         return self.node_name
 
@@ -126,27 +143,59 @@ class Tourist(Agent[Pocket]):
         if stay is None or stay.monitor != sender(self, message):
             self._forget(sender(self, message))
             raise Refuse("that visit is over", code="no-visit")
-        stay.arrived = True
+        stay.arrived, stay.node = True, action.node
         if stay.rating is not None:
             await self._tell(stay.monitor, say.Rate(happy=stay.rating))
         return stay.entry
 
     @on.request
     @on.inform
-    async def locate(self, action: say.Locate | say.Presence, message: Message) -> None:
+    async def note_presence(self, action: say.Presence, message: Message) -> None:
         self._owner_only(message)
-        # Until the monitor is here, positions sent to it would leave the device.
         if (stay := self.state.stay) and stay.arrived:
             await self._tell(stay.monitor, action)
 
     @on.request
+    @on.inform
+    async def locate(self, action: say.Locate, message: Message) -> None:
+        if await self._turned_away(message):
+            return
+        latest = self.now().timestamp() + FURTHEST_AHEAD
+        if any(at.time and at.time > latest for at in action.positions):
+            raise Refuse("a position's time is over a day ahead", code="bad-input")
+        if monitor := self._monitor_here():
+            await self._tell(monitor, action)
+
+    @on.request
     async def read_trace(self, action: say.ReadGpx, message: Message) -> None:
-        self._owner_only(message)
-        self._visit()
+        from adsum_agents.tourist.gpx import read_positions
+
+        if await self._turned_away(message):
+            return
+        began = self._visit().began
+        if not self._monitor_here():
+            raise Refuse("the visit's monitor is still on its way", code="no-monitor")
         with refusing():
-            fixes = await self.compute(read_gpx, action.file)
-            positions = tuple(say.Position(**fix._asdict()) for fix in sorted(fixes))
+            positions = await self.compute(read_positions, action.file, since=began)
         await self.locate(say.Locate(positions=positions), message)
+
+    def _monitor_here(self) -> str | None:
+        """Positions for a monitor that is on another node would leave the device."""
+        stay = self.state.stay
+        here = stay is not None and stay.arrived and stay.node in (None, self.node_name)
+        return stay.monitor if stay and here else None
+
+    async def _turned_away(self, message: Message) -> bool:
+        """Refuse positions unless this node's own program gives them, and wipe them."""
+        node = self.node_name
+        own = {f"{PROGRAM}:{node}", PROGRAM if node == self.state.hub else None}
+        if sender(self, message) in own:
+            return False
+        self._owner_only(message)
+        # Raising would undo the turn, and with it the wiping.
+        await self.send(message.reply("refuse", Reason(code="local-only", text=say.KEEP_LOCAL)))
+        self.scrub()
+        return True
 
     @on.request
     async def rate(self, action: say.Rate, message: Message) -> None:
@@ -197,22 +246,28 @@ class Tourist(Agent[Pocket]):
 
     @on.start
     async def send_reports(self) -> None:
-        pocket, now, me = self.state, self.now().timestamp(), self.aid.local
+        """A neighbour may drop its copy, so each report is kept until there is an uplink."""
+        pocket, now, me = self.state, self.now().timestamp(), self.name
         if not pocket.unsent:
             return
         pocket.unsent = tuple(one for one in pocket.unsent if one.expires > now)
-        sent = False
+        reports = [one.report for one in pocket.unsent if one.report]
+        handed = {report: None for report in reports if report in pocket.handed}
+        fresh = [report for report in reports if report not in handed]
         for courier in couriers(self.radio, me, now):
-            with suppress(AskError):  # a neighbour has just withdrawn
-                for report in filter(None, (one.report for one in pocket.unsent)):
-                    to = pocket.mine if courier == me else courier
-                    await self.inform(to, say.Deliver(report=report))
-                sent = True
-        if sent:
-            pocket.unsent = ()
-        elif pocket.unsent and not self._will_retry:
+            if courier == me:
+                for report in reports:
+                    await self.inform(pocket.mine, say.Deliver(report=report))
+                pocket.unsent, handed = (), {}
+                break
+            with suppress(OSError):  # the neighbour has gone out of range
+                for report in fresh:
+                    await self.radio.hand_over(courier, report)
+                    handed[report] = None
+        pocket.handed = tuple(handed)
+        if pocket.unsent and not self._will_retry:
             self._will_retry = True
-            self.after(RETRY_SECONDS, self._retry)
+            self.after(self.radio.retry_seconds, self._retry)
 
     async def _retry(self) -> None:
         self._will_retry = False

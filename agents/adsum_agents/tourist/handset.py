@@ -1,0 +1,266 @@
+"""The program on a visitor's device: a leaf with their agents, told things a line at a time."""
+
+import asyncio
+import json
+import re
+import shutil
+import sys
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+from pathlib import Path
+from threading import Thread
+from typing import Any
+
+from pydantic import ValidationError
+
+from adsum import AskError, Platform, on
+from adsum_agents.tourist.air import BEACON_SECONDS, FolderRadio
+from adsum_agents.tourist.monitor import Monitor
+from adsum_agents.tourist.tourist import Tourist
+from adsum_ontologies import tourist as say
+
+MINE = "datamine"
+MOST_PLACES = 10
+ARRIVAL_SECONDS = 5.0
+
+TERMS = """\
+You get {discount:.0%} off when you give the till your name, {name}.
+After a purchase, an agent comes here and notes how long you stay. Your position never leaves.
+Of your visits each day, at most {reports} will count as happy or not, without your name.
+Venues and other visitors see only totals, with noise added (ε = {epsilon:.2f} a day).
+The organiser can see more, such as where you buy. You can withdraw at any time."""
+
+
+class Handset:
+    """A visitor's leaf. It opens no port, so positions come in only through `obey`."""
+
+    def __init__(self, leaf: Platform, name: str, air: Path | None = None) -> None:
+        self._leaf, self._name = leaf, name
+        self._radio = FolderRadio(air, lambda: leaf.online) if air else None
+        self._here: say.Position | None = None
+        self._arrived, self.withdrawn = asyncio.Event(), asyncio.Event()
+        self.agent = ""
+
+    async def take_part(self, agree: bool) -> None:
+        """Resume the visitor's agents, or fetch them. Only a new visitor needs to `agree`."""
+        leaf = self._leaf
+        leaf.install(self._tourist_kind(), Monitor)
+        await asyncio.sleep(0)  # stored agents begin to start
+        await leaf.settle()
+        if not self.agent:
+            if not leaf.online:
+                raise OSError("this device has no agent, and cannot reach the town to fetch one")
+            membership = await leaf.ask(MINE, say.ShowMembership(visitor=self._name))
+            if membership.agent is None:
+                print(_terms(self._name, membership.terms), flush=True)
+                if not agree:
+                    raise ValueError("to take part on these terms, add --agree")
+                membership = await leaf.ask(MINE, say.Join(visitor=self._name))
+            await leaf.ask(membership.agent or "", say.MoveTo(node=self._name))
+            await asyncio.wait_for(self._arrived.wait(), 30)
+        elif leaf.online:  # a monitor that has been waiting knocks before this is answered
+            await leaf.ask(MINE, say.ShowMembership(visitor=self._name))
+
+    def _tourist_kind(self) -> type[Tourist]:
+        handset = self
+
+        class Resident(Tourist):
+            wire_name = "tourist"
+            radio = handset._radio or Tourist.radio
+
+            @on.start
+            async def check_in(self) -> None:
+                handset.agent = self.name
+                handset._arrived.set()
+                if handset._radio:
+                    handset._radio.signal(self.name)
+
+            @on.stop
+            async def check_out(self) -> None:
+                if self.stop_reason in ("quit", "destroy"):
+                    handset.withdrawn.set()
+
+        return Resident
+
+    async def situation(self) -> say.Situation:
+        """What the agent holds, once a monitor that is on its way has had a moment to arrive."""
+        async with self._leaf.subscribe(self.agent, say.ShowSituation()) as news:
+            situation = await anext(news)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(ARRIVAL_SECONDS):
+                    while situation.visiting and not situation.monitor and self._leaf.online:
+                        situation = await anext(news)
+        return situation
+
+    async def narrate(self) -> None:
+        """Say when a visit begins and ends."""
+        before = None
+        with suppress(AskError):  # the agent has ended
+            async with self._leaf.subscribe(self.agent, say.ShowSituation()) as news:
+                async for situation in news:
+                    venue = situation.visiting if situation.monitor else None
+                    if venue != before:
+                        where = venue and _plain(venue.name or venue.id)
+                        print(f"You are at {where}." if venue else "The visit is over.", flush=True)
+                    before = venue
+
+    async def be_a_courier(self) -> None:
+        if (radio := self._radio) is None:
+            return
+        try:
+            while not self.withdrawn.is_set():
+                radio.signal(self.agent)
+                for report in radio.received():
+                    await self._leaf.inform(self.agent, say.Deliver(report=report))
+                await asyncio.sleep(BEACON_SECONDS)
+        finally:
+            radio.fall_silent()
+
+    async def obey(self, line: str) -> None:
+        """Carry out a line of input. Raises `ValueError`, `OSError` or `AskError`."""
+        word, _, rest = line.strip().partition(" ")
+        match word.lower():
+            case "":
+                pass
+            case "happy" | "unhappy":
+                await self._leaf.ask(self.agent, say.Rate(happy=word.lower() == "happy"))
+            case "gpx":
+                trace = await asyncio.to_thread(Path(rest.strip()).read_bytes)
+                await self.situation()
+                await self._leaf.ask(self.agent, say.ReadGpx(file=trace))
+            case "prefer":
+                rules = tuple(filter(None, map(str.strip, rest.split(";"))))
+                await self._leaf.ask(self.agent, say.Prefer(rules=rules))
+            case "nearby":
+                await self._show_nearby(rest.strip())
+            case "withdraw":
+                await self._leaf.ask(self.agent, say.Withdraw())
+                await self.withdrawn.wait()
+            case _ if position := read_position(line):
+                self._here = position
+                if (await self._leaf.ask(self.agent, say.ShowSituation())).monitor:
+                    await self._leaf.ask(self.agent, say.Locate(positions=(position,)))
+
+    async def _show_nearby(self, category: str) -> None:
+        if not self._leaf.online:
+            raise OSError("this device is offline")
+        here = self._here
+        lat, lon = (here.lat, here.lon) if here else (None, None)
+        bulletin = await self._leaf.ask(self.agent, say.Nearby(lat=lat, lon=lon, category=category))
+        lines = map(_describe, bulletin.outlooks[:MOST_PLACES])
+        print("\n".join(lines) or "There is no such venue near you.", flush=True)
+
+
+def read_position(line: str) -> say.Position | None:
+    """`LAT LON [ACCURACY]`, or a line of gpsd's JSON, most of which hold no position."""
+    try:
+        if line.lstrip().startswith("{"):
+            given = json.loads(line)
+            if "lat" not in given:
+                return None
+            numbers = [given["lat"], given.get("lon"), *filter(None, [given.get("eph")])]
+        else:
+            parts = re.split(r"[,;]?\s+|;", line.strip())
+            parts = parts if parts[1:] else line.split(",")  # any other comma is a decimal one
+            numbers = [float(part.replace(",", ".")) for part in parts]
+            if len(numbers) not in (2, 3):
+                raise ValueError
+        return say.Position(**dict(zip(("lat", "lon", "accuracy"), numbers, strict=False)))
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise ValueError(f"{fault['loc'][0]}: {fault['msg']}") from None
+    except ValueError:
+        raise ValueError(
+            "expected LAT LON [ACCURACY], happy, unhappy, gpx, prefer, nearby or withdraw"
+        ) from None
+
+
+async def run(
+    name: str, url: str, token: str, folder: Path, *, agree: bool, air: Path | None
+) -> bool:
+    """Obey the standard input until it ends, and say whether every line was carried out."""
+    async with Platform(node=name, join=url, token=token, data=folder) as leaf:
+        handset, faults = Handset(leaf, name, air), list[int]()
+        try:
+            await handset.take_part(agree)
+            await handset.situation()
+        except AskError as error:
+            if not handset.withdrawn.is_set():
+                raise OSError(str(error)) from None
+        else:
+            print(f"Ready: {name} has the agent {handset.agent} on this device", flush=True)
+            await _attend(handset, _lines(sys.stdin), faults)
+        await leaf.settle()
+        if not handset.withdrawn.is_set():
+            return not faults
+        unused = leaf.online and await _emptied(leaf, name)
+        told = "" if leaf.online else " The town hears of it when this command is next online."
+    if unused:
+        await asyncio.to_thread(shutil.rmtree, folder)
+    print(f"You have withdrawn.{told}", flush=True)
+    return not faults
+
+
+async def _attend(handset: Handset, lines: AsyncIterator[str], faults: list[int]) -> None:
+    async def obey() -> None:
+        number = 0
+        async for line in lines:
+            number += 1
+            try:
+                await handset.obey(line)
+            except (AskError, OSError, ValueError) as error:
+                faults.append(number)
+                cause = error.reason if isinstance(error, AskError) else error
+                print(_plain(f"line {number}: {cause}"), file=sys.stderr, flush=True)
+
+    ends = [asyncio.create_task(work) for work in (obey(), handset.withdrawn.wait())]
+    beside = [asyncio.create_task(work) for work in (handset.narrate(), handset.be_a_courier())]
+    try:
+        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in ends + beside:
+            task.cancel()
+        for task in (await asyncio.wait(ends + beside))[0]:
+            if not task.cancelled():
+                task.result()
+
+
+async def _emptied(leaf: Platform, name: str) -> bool:
+    """Whether the leaf's folder holds no agent. One that `adsum up` has used may hold others."""
+    await leaf.ask(MINE, say.Withdraw(visitor=name))
+    return not any(one.node == name and one.durable for one in (await leaf.ams.agents()).values())
+
+
+async def _lines(source: Iterable[str]) -> AsyncIterator[str]:
+    """Read on a thread that does not keep the process alive."""
+    loop, queue = asyncio.get_running_loop(), asyncio.Queue[Any](1)
+
+    def read() -> None:
+        with suppress(RuntimeError, asyncio.CancelledError):  # the loop has closed
+            for line in source:
+                asyncio.run_coroutine_threadsafe(queue.put(line), loop).result()
+            asyncio.run_coroutine_threadsafe(queue.put(None), loop)
+
+    Thread(target=read, daemon=True).start()
+    while (line := await queue.get()) is not None:
+        yield line
+
+
+def _terms(name: str, terms: say.Terms) -> str:
+    reports, epsilon = terms.policy.reports_per_day, terms.policy.epsilon
+    return TERMS.format(name=name, discount=terms.discount, reports=reports, epsilon=epsilon)
+
+
+def _describe(outlook: say.Outlook) -> str:
+    facts = ["not enough data"]
+    if outlook.score is not None and outlook.uncertainty is not None:
+        verdict = f"{outlook.score:.0%} ± {outlook.uncertainty * 100:.0f} happy"
+        facts = [verdict, *filter(None, [outlook.crowding]), *outlook.flags]
+    if outlook.metres is not None:
+        facts.append(f"{outlook.metres:,.0f} m")
+    return _plain(f"{outlook.venue.name or outlook.venue.id}: {', '.join(facts)}")
+
+
+def _plain(text: str) -> str:
+    """A venue's name must not steer the terminal."""
+    return "".join(letter if letter.isprintable() else " " for letter in text)
