@@ -50,6 +50,17 @@ def test_a_ring_cannot_bury_a_complaint_or_ruin_a_member():
     assert score([*OLD, *praise, *ring(50), *smears], "new") > 0.75
 
 
+def test_a_wave_of_complaints_briefly_lowers_what_to_expect_of_a_stranger():
+    wave = [Rating("ada", f"cheat{n}", False, NOW) for n in range(5)]
+    unknown = score(OLD, "new")
+    assert score(OLD + wave, "new") < unknown - 0.1
+    assert score(OLD + wave, "new", NOW + 5 * DAY) == pytest.approx(unknown)
+    by_a_ring = [Rating(f"r{n}", f"victim{n}", False, NOW) for n in range(50)]
+    assert score(OLD + ring(50) + by_a_ring, "new") == unknown
+    again = [Rating("ada", "cheat", False, NOW) for _ in range(5)]
+    assert score(OLD + again, "new") == score(OLD + again[:1], "new")
+
+
 def test_one_fooled_member_gives_a_ring_of_any_size_bounded_standing():
     def standing(size):
         community = Reputation([*OLD, Rating("ada", "r0", True, NOW), *ring(size)])
@@ -68,4 +79,4 @@ def test_vouching_replaces_seniority_and_a_viewer_trusts_themselves():
 def test_bad_ratings_on_bitcoin_otc_are_foreseen(data):
     aucs = reputation_aucs(data)
     assert aucs["personal"] > 0.85
-    assert aucs["public"] > 0.817
+    assert aucs["public"] > 0.85

@@ -2,7 +2,8 @@
 
 The estimate is the mean of a beta distribution over good and bad ratings that fade. A rating
 counts by its author's standing, which flows from anchors along good ratings and is shared out, not
-copied, at each step. Accounts that only praise each other therefore gain none.
+copied, at each step. Accounts that only praise each other therefore gain none. Where evidence is
+thin, the estimate is what people with standing have lately met with, for trouble comes in waves.
 """
 
 from collections import defaultdict
@@ -15,6 +16,7 @@ SUPERSEDED = 0.2
 """How much of the earlier evidence each rating of full standing displaces."""
 COMPLAINT_WEIGHT = 2.0
 PRIOR, PRIOR_WEIGHT = 0.85, 2.0
+CLIMATE_HALF_LIFE, CLIMATE_WEIGHT = DAY / 4, 20.0
 OUTLOOK_HALF_LIFE, OUTLOOK_WEIGHT = 180 * DAY, 5.0
 PASSED_ON, FULL_STANDING = 0.8, 1 / 3
 STRANGERS_WEIGHT = 0.5
@@ -44,6 +46,8 @@ class Reputation:
         self._vouched = set(vouched)
         self._received: defaultdict[str, dict[str, Rating]] = defaultdict(dict)
         self._given: defaultdict[str, dict[str, Rating]] = defaultdict(dict)
+        self._in_order: dict[tuple[str, str], Rating] = {}
+        self._lately: tuple[float, float] | None = None
         self._joined: dict[str, float] = {}
         self._standing: dict[str, float] = {}
         self._count = self._stale_from = 0
@@ -59,10 +63,13 @@ class Reputation:
         self._received[rating.rated][rating.rater] = self._given[rating.rater][rating.rated] = (
             rating
         )
-        for person in rating[:2]:
-            self._joined.setdefault(str(person), rating.at)
+        for person in rating.rater, rating.rated:
+            self._joined.setdefault(person, rating.at)
+        self._in_order.pop(rating[:2], None)
+        self._in_order[rating[:2]] = rating
         self._count += 1
         self._latest = max(self._latest, rating.at)
+        self._lately = None
 
     def ratings(self, person: str) -> int:
         """How many people have rated somebody."""
@@ -93,8 +100,22 @@ class Reputation:
             self._stale_from = int(self._count * (1 + REFRESH))
         return min(1.0, self._standing.get(person, 0) / FULL_STANDING)
 
+    def _climate(self, now: float) -> float:
+        """The share of the whole community's latest ratings that were good."""
+        latest = self._latest
+        if self._lately is None:
+            good = total = 0.0
+            for rating in reversed(self._in_order.values()):
+                if (weight := _faded(latest - rating.at, CLIMATE_HALF_LIFE)) < 0.001:
+                    break
+                weight *= self.standing(rating.rater)
+                good, total = good + weight * rating.good, total + weight
+            self._lately = good, total
+        good, total = (part * _faded(now - latest, CLIMATE_HALF_LIFE) for part in self._lately)
+        return (good + PRIOR * CLIMATE_WEIGHT) / (total + CLIMATE_WEIGHT)
+
     def _outlook(self, viewer: str | None, now: float) -> float:
-        good, total = PRIOR * OUTLOOK_WEIGHT, OUTLOOK_WEIGHT
+        good, total = self._climate(now) * OUTLOOK_WEIGHT, OUTLOOK_WEIGHT
         for rating in self._given.get(viewer or "", {}).values():
             weight = _faded(now - rating.at, OUTLOOK_HALF_LIFE)
             good, total = good + weight * rating.good, total + weight
