@@ -7,7 +7,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adsum_agents.imatch.interests import Matcher, Topics, algebra, experts, groups, models
+from adsum_agents.imatch.interests import (
+    Matcher,
+    Reader,
+    Topics,
+    algebra,
+    experts,
+    groups,
+    models,
+    words,
+)
 from adsum_agents.imatch.interests.words import phrase
 from benchmarks.imatch.quality import Gold
 
@@ -110,6 +119,18 @@ def test_the_top_is_the_start_of_the_full_order(length, top, levels, filled):
     values = dice.integers(levels, size=(5, length)) * (dice.random((5, length)) < filled)
     rows, _ = algebra.largest(values.astype(np.float32), top)
     assert (rows == np.argsort(-values, kind="stable")[:, :top]).all()
+
+
+def test_a_reader_that_is_kept_changes_no_result_and_reads_each_text_once(monkeypatch):
+    reader, texts = Reader(), random_texts("p", 20, 1) | PEOPLE
+    Matcher(dict(list(texts.items())[:10]) | {"gone": "chess"}, topics=reader)
+    fresh = Matcher(texts)
+    assert Matcher(texts, topics=reader).scores() == pytest.approx(fresh.scores(), abs=1e-5)
+    read, reading = [], words.read
+    monkeypatch.setattr(words, "read", lambda some: read.extend(some) or reading(some))
+    again = Matcher(texts, topics=reader)
+    assert again.explain([("ben", "gus")]) == fresh.explain([("ben", "gus")])
+    assert read == []
 
 
 def test_the_order_of_rows_changes_no_score():

@@ -54,17 +54,30 @@ def unit_length(matrix: csr_array) -> csr_array:
     return scaled(matrix, inverse(np.sqrt(squares(matrix))))
 
 
-def product(sparse: csr_array, other: csr_array | Floats, large: bool) -> Floats:
-    """`sparse @ other` as a dense array. For a `large` job it is compiled, and far faster."""
+def product(sparse: csr_array, other: csr_array, large: bool) -> Floats:
+    """`sparse @ other` as a dense array. For a `large` job these are compiled, and far faster."""
     if not large:
-        result = sparse @ other
-        return np.asarray(result if isinstance(result, np.ndarray) else result.toarray())
+        return np.asarray((sparse @ other).toarray())
     total = np.zeros((sparse.shape[0], other.shape[1]), np.float32)
-    if isinstance(other, np.ndarray):
-        compiled(_add_dense_rows)(*_parts(sparse), np.ascontiguousarray(other), total)
-    else:
-        compiled(_add_sparse_rows)(*_parts(sparse), *_parts(other), total)
+    compiled(_add_sparse_rows)(*_parts(sparse), *_parts(other), total)
     return total
+
+
+def add_product(total: Floats, left: csr_array, right: Floats, large: bool) -> None:
+    """`total += left @ right`"""
+    if large:
+        compiled(_add_dense_rows)(*_parts(left), right, total)
+    else:
+        total += left @ right
+
+
+def add_dots(total: Floats, dense: Floats, sparse: csr_array, large: bool) -> None:
+    """`total += dense @ sparse.T`"""
+    if large:
+        column = np.zeros(len(dense), np.float32)
+        compiled(_add_dense_columns)(*_parts(sparse), np.ascontiguousarray(dense.T), total, column)
+    else:
+        total += (sparse @ dense.T).T
 
 
 def _parts(matrix: csr_array) -> tuple[Cells, Cells, Floats]:
@@ -95,23 +108,38 @@ def _add_sparse_rows(
 
 
 @lean_kernel
+def _add_dense_row(
+    cells: Cells, data: Floats, at: int, end: int, dense: Floats, total: Floats
+) -> None:
+    while at + 3 <= end:  # three rows at a time, to load and store the total less often
+        a, b, c = dense[cells[at]], dense[cells[at + 1]], dense[cells[at + 2]]
+        wa, wb, wc = data[at], data[at + 1], data[at + 2]
+        for n in range(len(total)):
+            total[n] += wa * a[n] + wb * b[n] + wc * c[n]
+        at += 3
+    for rest in range(at, end):
+        a, wa = dense[cells[rest]], data[rest]
+        for n in range(len(total)):
+            total[n] += wa * a[n]
+
+
+@lean_kernel
 def _add_dense_rows(
     starts: Cells, cells: Cells, data: Floats, dense: Floats, result: Floats
 ) -> None:
-    width = dense.shape[1]
     for row in range(len(result)):
-        total = result[row]
-        at, end = int(starts[row]), int(starts[row + 1])
-        while at + 3 <= end:  # three rows at a time, to load and store the total less often
-            a, b, c = dense[cells[at]], dense[cells[at + 1]], dense[cells[at + 2]]
-            wa, wb, wc = data[at], data[at + 1], data[at + 2]
-            for n in range(width):
-                total[n] += wa * a[n] + wb * b[n] + wc * c[n]
-            at += 3
-        for rest in range(at, end):
-            a, wa = dense[cells[rest]], data[rest]
-            for n in range(width):
-                total[n] += wa * a[n]
+        _add_dense_row(cells, data, int(starts[row]), int(starts[row + 1]), dense, result[row])
+
+
+@lean_kernel
+def _add_dense_columns(
+    starts: Cells, cells: Cells, data: Floats, dense: Floats, result: Floats, column: Floats
+) -> None:
+    for row in range(result.shape[1]):
+        _add_dense_row(cells, data, int(starts[row]), int(starts[row + 1]), dense, column)
+        for n in range(len(column)):
+            result[n, row] += column[n]
+            column[n] = 0
 
 
 def largest(values: Floats, count: int) -> tuple[Indices, Floats]:

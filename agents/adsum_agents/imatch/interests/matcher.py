@@ -8,6 +8,7 @@ from scipy.sparse import hstack
 
 from adsum_agents.imatch.interests import algebra
 from adsum_agents.imatch.interests.algebra import Floats, Indices
+from adsum_agents.imatch.interests.counts import Reader
 from adsum_agents.imatch.interests.embeddings import Embeddings
 from adsum_agents.imatch.interests.models import Corpus, Expansion, Weights
 from adsum_agents.imatch.interests.reasons import reasons
@@ -36,7 +37,9 @@ class Match:
 class Matcher:
     """Scores are 0 where nothing is shared, and compare within one matcher only.
 
-    With no `items`, people are matched with each other, and nobody with themselves.
+    With no `items`, people are matched with each other, and nobody with themselves. Matchers
+    that are given one `Reader` as their `topics` read only the texts that are new to it. Without
+    `borrow`, a blend takes no words from similar texts, which is quicker.
     """
 
     def __init__(
@@ -45,15 +48,17 @@ class Matcher:
         items: Texts | None = None,
         method: Similarity | str = Similarity.BLEND,
         *,
-        topics: Topics | None = None,
+        topics: Topics | Reader | None = None,
         model: str = DEFAULT_MODEL,
+        borrow: bool = True,
     ) -> None:
         self._each_other = items is None
         items = people if items is None else items
         if not people or not items:
             raise ValueError(f"there are no {'items' if people else 'people'} to match")
         self.people, self.items, self.method = list(people), list(items), Similarity(method)
-        self._corpus = corpus = Corpus(_lists(people), _lists(items), topics or Topics.bundled())
+        reader = topics if isinstance(topics, Reader) else Reader(topics)
+        self._corpus = corpus = Corpus(_lists(people), _lists(items), reader)
         self._large = len(people) * len(items) > algebra.WORTH_COMPILING
         self._expansion: Expansion | None = None
         self._embeddings = None
@@ -64,7 +69,7 @@ class Matcher:
         elif self.method is Similarity.TOPICS:
             parts = [corpus.topic_divergence]
         else:
-            parts = self._blend()
+            parts = self._blend(borrow)
         if self.method is Similarity.EMBEDDINGS:
             self._embeddings = Embeddings(corpus, model)
         self._wanted, offered = (hstack(side, format="csr") for side in zip(*parts, strict=True))
@@ -114,13 +119,13 @@ class Matcher:
         items = np.array([item[what] for _, what in pairs], np.intp)
         return list(reasons(self._corpus, self.method, self._expansion, people, items))
 
-    def _blend(self) -> list[Weights]:
+    def _blend(self, borrow: bool) -> list[Weights]:
         corpus = self._corpus
-        self._expansion = Expansion(corpus, self._large)
+        self._expansion = Expansion(corpus, self._large) if borrow else None
         by_word, by_topic = corpus.word_divergence, corpus.topic_divergence
         trust = TOPIC_DIVERGENCE_WEIGHT * corpus.topic_coverage
         return [
-            self._expansion.own,
+            self._expansion.own if self._expansion else corpus.keywords,
             Weights(by_word.people * WORD_DIVERGENCE_WEIGHT, by_word.items),
             Weights(algebra.scaled(by_topic.people, trust), by_topic.items),
         ]
@@ -129,7 +134,7 @@ class Matcher:
         """A row for each person of the block, with a column for each item."""
         scores = algebra.product(self._wanted[block], self._offered, self._large)
         if self._expansion:
-            scores += self._expansion.borrowed_scores(block)
+            self._expansion.add_borrowed(scores, block)
         if self._embeddings:
             scores = self._embeddings.scores(block) + np.float32(BLEND_BESIDE_EMBEDDINGS) * scores
         if self._each_other:

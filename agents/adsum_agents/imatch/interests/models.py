@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import coo_array, csr_array
+from scipy.sparse import csr_array
 
-from adsum_agents.imatch.interests import algebra, words
+from adsum_agents.imatch.interests import algebra
 from adsum_agents.imatch.interests.algebra import Floats, unit_length, unit_sum, with_data
-from adsum_agents.imatch.interests.topics import Topics
+from adsum_agents.imatch.interests.counts import Reader
 
 OWN_SHARE = 0.5
 """A person's own share of their smoothed language model; the rest is the background."""
@@ -34,21 +34,15 @@ class Corpus:
     """The texts of people and of items. A text that occurs twice counts once in the background."""
 
     def __init__(
-        self, people: Sequence[Sequence[str]], items: Sequence[Sequence[str]], topics: Topics
+        self, people: Sequence[Sequence[str]], items: Sequence[Sequence[str]], reader: Reader
     ) -> None:
         distinct = {text for texts in (*people, *items) for text in texts}
         # An order that looks random, yet does not depend on the order of the rows.
         self.texts = sorted(distinct, key=lambda t: (zlib.crc32(t.encode(errors="replace")), t))
         number = {text: index for index, text in enumerate(self.texts)}
         self.owners = Weights(_membership(people, number), _membership(items, number))
-        self.topics = topics
-        self.stream = stream = words.read(self.texts)
-        stems: dict[str, int] = {}
-        stem_of = [stems.setdefault(words.stem(word), len(stems)) for word in stream.vocabulary]
-        self.spellings = [stream.spellings[n] for n in np.unique(stem_of, return_index=True)[1]]
-        cells = stream.texts, np.array(stem_of, np.int32)[stream.terms]
-        ones = np.ones(len(stream.terms), np.float32)
-        self.counts: csr_array = coo_array((ones, cells), (len(self.texts), len(stems))).tocsr()
+        self.counts, self._mentions, self._covered = reader.count(self.texts)
+        self.topics, self.spellings = reader.topics, reader.spellings
 
     @cached_property
     def tf_idf(self) -> csr_array:
@@ -71,18 +65,14 @@ class Corpus:
     @cached_property
     def topic_divergence(self) -> Weights:
         """KL divergence over topics."""
-        return self._divergence(self._mentions[0])
+        return self._divergence(self._mentions)
 
     @property
     def topic_coverage(self) -> Floats:
         """The share of each person's words that name a topic."""
         people = self.owners.people
-        covered = people @ self._mentions[1] * algebra.inverse(people @ self.counts.sum(axis=1))
+        covered = people @ self._covered * algebra.inverse(people @ self.counts.sum(axis=1))
         return np.asarray(covered, np.float32)
-
-    @cached_property
-    def _mentions(self) -> tuple[csr_array, algebra.Indices]:
-        return self.topics.count(self.stream)
 
     def _divergence(self, counts: csr_array) -> Weights:
         """KL(item ‖ background) − KL(item ‖ person), shifted so that no overlap scores 0."""
@@ -116,14 +106,13 @@ class Expansion:
         self.own, self.borrowed = Weights(*own), Weights(*lent)
         self._items_likeness = algebra.product(self.landmarks, self.own.items.T.tocsr(), large)
 
-    def borrowed_scores(self, block: slice) -> Floats:
-        """What borrowing adds to the dot products of some people's and all items' `own` parts."""
+    def add_borrowed(self, scores: Floats, block: slice) -> None:
+        """Add what borrowing does to the dot products of some people's and all items' `own`."""
         borrowed = self.borrowed.people[block]
         likeness = self._likeness(self.own.people[block])
-        likeness += algebra.product(borrowed, self._gram, self._large)
-        scores = algebra.product(borrowed, self._items_likeness, self._large)
-        scores += algebra.product(self.borrowed.items, likeness.T, self._large).T
-        return scores
+        algebra.add_product(likeness, borrowed, self._gram, self._large)
+        algebra.add_product(scores, borrowed, self._items_likeness, self._large)
+        algebra.add_dots(scores, likeness, self.borrowed.items, self._large)
 
     def _likeness(self, vectors: csr_array) -> Floats:
         return algebra.product(vectors, self._by_word, self._large)
@@ -131,12 +120,14 @@ class Expansion:
     def _borrow(self, texts: csr_array) -> tuple[csr_array, Floats]:
         """What each text borrows from each landmark, and its length with that."""
         weight = NEIGHBOUR_WEIGHT * self._count / (self._count + FEW_TEXTS)
+        count = min(NEIGHBOURS, self._count)
 
         def work(block: slice) -> tuple[algebra.Indices, Floats, Floats]:
             likeness = self._likeness(texts[block])
             itself = np.arange(block.start, min(block.stop, self._count))
             likeness[itself - block.start, itself] = 0
-            nearest, cosines = algebra.largest(likeness, NEIGHBOURS)
+            nearest = np.argpartition(-likeness, count - 1)[:, :count]
+            cosines = np.take_along_axis(likeness, nearest, axis=1)
             shares = weight * cosines / np.maximum(cosines.sum(axis=1, keepdims=True), 1)
             among = self._gram.ravel().take(nearest[:, :, None] * self._count + nearest[:, None, :])
             added = (shares * (2 * cosines + (among @ shares[:, :, None])[:, :, 0])).sum(axis=1)
@@ -162,7 +153,7 @@ class Expansion:
 
 
 def _membership(owners: Sequence[Sequence[str]], number: dict[str, int]) -> csr_array:
-    rows = [sorted({number[text] for text in texts}) for texts in owners]
-    starts = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    cells = np.array([cell for row in rows for cell in row], np.int32)
-    return csr_array((np.ones(len(cells), np.float32), cells, starts), (len(rows), len(number)))
+    rows = np.arange(len(owners), dtype=np.int32).repeat(list(map(len, owners)))
+    cells = np.array([number[text] for texts in owners for text in texts], np.int32)
+    owned = csr_array((np.ones(len(cells)), (rows, cells)), (len(owners), len(number)))
+    return with_data(owned, np.ones(owned.nnz))
