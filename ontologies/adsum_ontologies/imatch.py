@@ -253,10 +253,11 @@ class Show(Action[Overview]):
 
 
 class Listing(Concept):
-    """What a matchmaker knows of somebody."""
+    """What a matchmaker knows of somebody. In the roles that are `full`, they take no more calls."""
 
     interests: Interests = ""
     offers: tuple[Role, ...] = ()
+    full: tuple[Role, ...] = ()
 
 
 class GivenRating(Concept):
@@ -353,6 +354,7 @@ class RankItems(Action[tuple[Scored, ...]], name="rank"):
     items: Annotated[bytes, Private]
     top: Count = 10
     method: Method = "blend"
+    case_sensitive: bool = False
 
 
 class Placed(Concept):
@@ -371,10 +373,14 @@ class AssignItems(Action[tuple[Placed, ...]], name="assign"):
     people: Annotated[bytes, Private]
     items: Annotated[bytes, Private]
     conflicts: Annotated[bytes | None, Private] = None
+    scores: Annotated[bytes | None, Private] = None
     goal: Literal["stable", "total"] = "stable"
     capacity: int = Field(default=1, ge=0)
     per_person: Count = 1
+    place_most: bool = False
+    seed: int = 0
     method: Method = "blend"
+    case_sensitive: bool = False
 
 
 class FindExperts(Action[tuple[Scored, ...]]):

@@ -75,6 +75,36 @@ def test_assign_by_scores_for_each_goal():
     assert len(run(f"assign {command} --capacity 2 --per-person 2")) == 4
 
 
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "ZOË LEE",
+        "zoë lee",
+        "Zoe\u0308 Lee",
+        "Zoë  Lee",
+        "\uff3aoë Lee",
+        "Zoë\xa0Lee",
+        "Zoë Lee\u200b",
+    ],
+)
+def test_an_id_is_found_however_another_sheet_types_it(typed):
+    files = {"p": "id,choices\nZoë Lee,LAB  a; desk\nbo,Lab A; Desk\n", "i": "id\nLab A\nDesk\n"}
+    command = "--people p --items i"
+    first, second = {"Zoë Lee": "Lab A", "bo": "Desk"}, {"Zoë Lee": "Desk", "bo": "Lab A"}
+    assert placed(f"{command} --conflicts c", c=f"person,item\n{typed},lab a\n", **files) == second
+    assert placed(command, i=f"id,choices\nLab A,{typed}; BO\nDesk,\n") == first
+    scores = f"person,item,score\n{typed},DESK,1\nbo,lab a,1\n"
+    assert placed(f"{command} --scores s", s=scores, **files) == second
+
+
+def test_ids_that_look_the_same_are_one_and_letter_case_can_be_made_to_count():
+    command = "rank --people p --items projects.csv --top 1"
+    clean = run(command, p="id,text\nZoë Lee,robots\nZoë Lee,weather\n")
+    assert run(command, p="id,text\nZoë Lee,robots\nZoe\u0308  Lee,weather\n") == clean
+    files = {"p": "id,choices\naB,x\nAb,X\n", "i": "id\nx\nX\n"}
+    assert placed("--people p --items i --case-sensitive", **files) == {"aB": "x", "Ab": "X"}
+
+
 def test_experts_and_groups():
     assert run("experts robotics --people students.csv")[0]["person"] == "dara"
     group = {row["person"]: row["group"] for row in run("groups --people students.csv --size 2")}
@@ -85,11 +115,12 @@ def test_experts_and_groups():
     ("command", "bad", "message"),
     [
         ("rank --people bad", "id,bio\na,b\n", "no column 'text'"),
+        ("rank --people bad", "id,text\nada,a\nAda,b\n", "line 3: 'Ada' differs from 'ada'"),
         ("rank --people bad", "id,text\n", "has no rows"),
         ("rank --people bad", "id,text\na,\nb,\n", "nothing in its column 'text'"),
         ("assign --people students.csv --items bad", "id,text\nx,y\nnote,\n", "line 3: 'note'"),
         ("rank --people bad", "id,text\na,b\n,c\n", "line 3 has no id"),
-        (f"assign {SAMPLE} --conflicts bad", "person,item\nAda,scans\n", "line 2.*mean 'ada'"),
+        (f"assign {SAMPLE} --conflicts bad", "person,item\nadah,scans\n", "line 2.*mean 'ada'"),
         (
             f"assign {SAMPLE} --scores bad",
             "person,item,score\n" + "ada,scans,1\nada,scans,2\n",
@@ -97,6 +128,12 @@ def test_experts_and_groups():
         ),
         ("assign --people students.csv --items bad", "id,text,capacity\nx,y,-1\n", "whole number"),
         ("assign --people students.csv --items bad", "id,text,capacity\nx,y,1\nx,z,2\n", "second"),
+        (f"assign {SAMPLE} --scores bad", "person,item,score\n", "has no scores"),
+        (
+            "assign --people bad --items projects.csv",
+            "id,choices\na,scan\n",
+            "line 2.*mean 'scans'",
+        ),
         ("assign --people bad --items projects.csv", "id,name\na,b\n", "'text' or 'choices'"),
         (f"assign {SAMPLE} --place-most", "", "goal 'total'"),
     ],

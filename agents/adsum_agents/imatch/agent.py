@@ -6,8 +6,9 @@ from collections.abc import MutableMapping
 from datetime import timedelta
 from functools import cache, cached_property
 from typing import Any
+from weakref import WeakValueDictionary
 
-from adsum import AID, Agent, Message, Refuse, SpawnError, State, every, on
+from adsum import AID, Agent, AskError, Message, Refuse, SpawnError, State, every, on, refusing
 from adsum_agents.imatch.board import Board
 from adsum_agents.imatch.campus import (
     MATCHMAKER,
@@ -16,13 +17,14 @@ from adsum_agents.imatch.campus import (
     colleague,
     exists,
     matchmakers,
-    refusing,
     sender,
     wipe_traces,
 )
+from adsum_agents.imatch.pacing import queued
 from adsum_agents.imatch.personal import PersonalAgent
 from adsum_agents.imatch.planner import Dossier
 from adsum_agents.imatch.reputation import Rating, Reputation
+from adsum_agents.imatch.shortlists import Shortlister
 from adsum_ontologies import imatch as say
 
 CAMPUS = "campus"
@@ -31,6 +33,8 @@ MOST_ADVERTS = 100
 REMEMBERED = 5000
 """How many of the latest shortlists are kept, for those on them to ask about."""
 MOST_SCORED = 1_000_000
+MOST_JOINING = 50_000
+TOLD_AT_ONCE = 100
 
 
 class Anchors(State):
@@ -47,12 +51,15 @@ class IMatch(Agent[Anchors]):
     @on.start
     async def open(self) -> None:
         self._board = Board(self._adverts.values())
+        self._shortlister = Shortlister()
         self._asks: list[say.Shortlist] = []
         self._answers: list[Any] = []
         self._shortlisted: dict[str, tuple[say.Candidate, ...]] = {}
         self._seekers: dict[say.Role, set[AID]] = defaultdict(set)
         self._fresh: set[say.Role] = set()
         self._searching = asyncio.Lock()
+        self._rested = self.now()
+        self._joining = WeakValueDictionary[str, asyncio.Lock]()
 
     @property
     def _members(self) -> MutableMapping[str, say.Listing]:
@@ -112,7 +119,7 @@ class IMatch(Agent[Anchors]):
 
     # Members
 
-    @on.request
+    @on.request(concurrent=MOST_JOINING)
     async def join(self, action: say.Join, message: Message) -> say.Joined:
         owner = action.owner or self._participant(message)
         if owner != self._participant(message):
@@ -122,41 +129,52 @@ class IMatch(Agent[Anchors]):
         if self.name != MATCHMAKER:
             raise Refuse(f"the matchmaker must be named {MATCHMAKER}", code="misnamed")
         agent = AID(self._agent_of(owner))
-        if agent not in self._members or not await exists(self, agent):
-            dossier = Dossier(owner=owner, profile=say.Profile(name=owner))
-            with refusing(SpawnError):
-                await self.spawn(PersonalAgent, agent.local, state=dossier)
-        self._members.setdefault(agent, say.Listing())
+        async with queued("join", self.agree), self._joining.setdefault(agent, asyncio.Lock()):
+            if agent not in self._members or not await exists(self, agent):
+                dossier = Dossier(owner=owner, profile=say.Profile(name=owner))
+                with refusing(SpawnError):
+                    await self.spawn(PersonalAgent, agent.local, state=dossier)
+                async with self.turn():
+                    self._members.setdefault(agent, say.Listing())
         return say.Joined(agent=agent.local)
 
     @on.request
     async def publish(self, action: say.Publish, message: Message) -> None:
         self._operator_only()
         agent = self._member(sender(message))
-        self._members[agent] = self._listings[agent] = action.listing
-        if action.listing.offers and not self._fresh:
+        old, new = self._members[agent], action.listing
+        self._members[agent] = self._listings[agent] = new
+        fresh = {*new.offers} - {*new.full}
+        if new.interests == old.interests:
+            fresh -= {*old.offers} - {*old.full}
+        if fresh and not self._fresh:
             self.background(self._announce())
-        self._fresh.update(action.listing.offers)
+        self._fresh |= fresh
 
     async def _announce(self) -> None:
         """Tell seekers of new offers. The larger the campus, the more are gathered first."""
         await asyncio.sleep(0.5 + len(self._listings) / 50)
         roles, self._fresh = self._fresh, set()
         for role in sorted(roles):
-            await self.ask_many(sorted(self._seekers.pop(role, ())), say.SearchAgain(role=role))
+            seekers = sorted(self._seekers.pop(role, ()))
+            for start in range(0, len(seekers), TOLD_AT_ONCE):
+                some = seekers[start : start + TOLD_AT_ONCE]
+                await self.ask_many(some, say.SearchAgain(role=role))
 
     @on.request(concurrent=500)
     async def shortlist(self, action: say.Shortlist, message: Message) -> tuple[say.Candidate, ...]:
-        # Asks that arrive during one search are answered together by the next.
+        # Asks that arrive during a search, or the rest after it, are answered by the next.
         seeker = await colleague(self, message)
         self._seekers[action.role].add(seeker)
         asks, answers, number = self._asks, self._answers, len(self._asks)
         asks.append(action.model_copy(update={"without": (seeker, *action.without)}))
         async with self._searching:
             if not answers:
+                await asyncio.sleep((self._rested - self.now()).total_seconds())
                 if asks is self._asks:
                     self._asks, self._answers = [], []
-                answers += await self.compute(_shortlists, self._listed(), asks)
+                answers += await self.compute(self._shortlister.search, self._listed(), asks)
+                self._rested = self.now() + timedelta(seconds=0.3 + len(self._listings) / 20_000)
         found = tuple(
             say.Candidate(
                 agent=AID(agent, self.aid.addresses),
@@ -179,8 +197,10 @@ class IMatch(Agent[Anchors]):
         if fit is None:
             raise Refuse("you were not on that seeker's shortlist", code="not-shortlisted")
         trust = self._trust(seeker, asker)
-        if seeker not in self._members and (home := (await matchmakers(self)).get(seeker.platform)):
-            trust = (await self.ask(home, say.ReputationOf(member=seeker.name))).reputation
+        abroad = seeker.platform != self.aid.platform
+        if abroad and (home := (await matchmakers(self)).get(seeker.platform)):
+            with refusing(AskError, code="unreachable"):
+                trust = (await self.ask(home, say.ReputationOf(member=seeker.name))).reputation
         return fit.model_copy(update={"agent": seeker, "reputation": trust})
 
     def _listed(self) -> dict[str, say.Listing]:
@@ -192,7 +212,7 @@ class IMatch(Agent[Anchors]):
         return say.Held(
             campus=self.aid.platform,
             listing=self._members.get(agent),
-            adverts=tuple(self._board.select(lambda advert: advert.owner == agent)),
+            adverts=tuple(self._board.owned_by(agent)),
             ratings_given=tuple(one for one in self._ratings.values() if one.rater == agent),
             reputation=self._trust(agent),
         )
@@ -204,7 +224,8 @@ class IMatch(Agent[Anchors]):
             members.pop(agent, None)
         for seekers in self._seekers.values():
             seekers.discard(agent)
-        self._take_down(self._board.select(lambda advert: advert.owner == agent))
+        self._shortlister = Shortlister()
+        self._take_down(self._board.owned_by(agent))
         for key, rating in list(self._ratings.items()):
             if agent in (rating.rater, rating.rated):
                 del self._ratings[key]
@@ -256,10 +277,9 @@ class IMatch(Agent[Anchors]):
     @on.request
     async def advertise(self, action: say.Advertise, message: Message) -> say.Advert:
         owner = self._advertiser(message)
-        if owner != CAMPUS:
-            others = self._board.select(lambda one: one.owner == owner and one.id != action.id)
-            if len(others) >= MOST_ADVERTS:
-                raise Refuse(f"a member can have {MOST_ADVERTS} adverts", code="too-many")
+        new = owner != CAMPUS and f"{owner} {action.id}" not in self._adverts
+        if new and len(self._board.owned_by(owner)) >= MOST_ADVERTS:
+            raise Refuse(f"a member can have {MOST_ADVERTS} adverts", code="too-many")
         expires = self.now() + timedelta(seconds=action.lease)
         advert = say.Advert(owner=owner, expires=expires, **action.model_dump(exclude={"lease"}))
         with refusing():
@@ -282,8 +302,7 @@ class IMatch(Agent[Anchors]):
 
     @every(seconds=600)
     async def sweep(self) -> None:
-        now = self.now()
-        self._take_down(self._board.select(lambda advert: advert.expires <= now))
+        self._take_down(self._board.lapsed(self.now()))
 
     def _take_down(self, adverts: list[say.Advert]) -> None:
         for advert in adverts:
@@ -305,12 +324,6 @@ class IMatch(Agent[Anchors]):
             return await self.compute(_coordinate, action, texts)
 
 
-def _shortlists(listings: dict[str, say.Listing], asks: list[say.Shortlist]) -> list[Any]:
-    from adsum_agents.imatch.shortlists import shortlists
-
-    return shortlists(listings, asks)
-
-
 def _coordinate(action: Any, members: dict[str, str]) -> tuple[Any, ...]:
     from adsum_agents.imatch import coordinator, interests, sheets
 
@@ -325,8 +338,8 @@ def _coordinate(action: Any, members: dict[str, str]) -> tuple[Any, ...]:
         case say.FindExperts():
             matches = interests.experts(members, action.topic, action.top) if members else []
         case _:
-            people = sheets.read_texts(action.people, "people")
-            items = sheets.read_texts(action.items, "items")
+            people = sheets.read_texts(action.people, "person", action.case_sensitive)
+            items = sheets.read_texts(action.items, "item", action.case_sensitive)
             if len(people) * min(action.top, len(items)) > MOST_SCORED:
                 raise ValueError(f"an answer can have {MOST_SCORED:,} pairs; lower `top`")
             matches = list(interests.Matcher(people, items, action.method).rank(action.top))

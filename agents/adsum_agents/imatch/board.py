@@ -29,6 +29,7 @@ class Board:
 
     def __init__(self, adverts: Iterable[Advert] = ()) -> None:
         self._adverts: dict[Key, tuple[Advert, Name]] = {}
+        self._owned: dict[str, dict[str, Advert]] = {}
         self._with_path: defaultdict[tuple[str, ...], set[Key]] = defaultdict(set)
         for advert in adverts:
             self.put(advert)
@@ -40,20 +41,28 @@ class Board:
         key, name = (advert.owner, advert.id), Name.parse(advert.name)
         self.remove(*key)
         self._adverts[key] = advert, name
+        self._owned.setdefault(advert.owner, {})[advert.id] = advert
         for path in name.paths():
             self._with_path[path].add(key)
 
     def remove(self, owner: str, id: str) -> None:
         """Take an advert down, if it is there."""
         if entry := self._adverts.pop((owner, id), None):
+            del self._owned[owner][id]
+            if not self._owned[owner]:
+                del self._owned[owner]
             for path in set(entry[1].paths()):
                 self._with_path[path].remove((owner, id))
                 if not self._with_path[path]:
                     del self._with_path[path]
 
-    def select(self, wanted: Callable[[Advert], bool]) -> list[Advert]:
-        """The adverts that pass a test."""
-        return [advert for advert, _ in self._adverts.values() if wanted(advert)]
+    def owned_by(self, owner: str) -> list[Advert]:
+        """An owner's adverts."""
+        return list(self._owned.get(owner, {}).values())
+
+    def lapsed(self, now: datetime) -> list[Advert]:
+        """The adverts whose lease has run out."""
+        return [advert for advert, _ in self._adverts.values() if advert.expires <= now]
 
     def locate(self, ask: Locate, now: datetime, reputation: Callable[[str], float]) -> list[Found]:
         """The adverts that answer a query, the best first. `reputation` judges an owner."""

@@ -1,8 +1,6 @@
 """What matchmakers and personal agents have in common: whom they trust, and how they refuse."""
 
 import asyncio
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from adsum import AID, Agent, AskError, Failed, Message, Refuse
@@ -39,6 +37,13 @@ async def colleague(agent: Agent[Any], message: Message) -> AID:
     raise Refuse("this is only for personal agents of federated campuses", code="unauthorised")
 
 
+async def is_matchmaker(agent: Agent[Any], who: AID) -> bool:
+    """Whether this is the matchmaker of this campus or of a federated one."""
+    if who.platform == agent.aid.platform:
+        return who.local == MATCHMAKER and agent.sender_is_operator
+    return who in (await matchmakers(agent)).values()
+
+
 def is_gone(error: AskError) -> bool:
     """Whether an ask failed because the other agent, or its side of the match, is no more."""
     return error.reason.code in ("unknown-agent", "unknown-match")
@@ -66,12 +71,3 @@ def wipe_traces(agent: Agent[Any], leaver: AID) -> None:
 
     agent.scrub()
     agent.background(afterwards())
-
-
-@contextmanager
-def refusing(kind: type[Exception] = ValueError) -> Iterator[None]:
-    """Answer bad input with `refuse` and its cause."""
-    try:
-        yield
-    except kind as error:
-        raise Refuse(str(error), code="bad-input") from None

@@ -22,6 +22,7 @@ People = Annotated[Path, Option(help="A table with `id` and `text`; an id may ha
 Method = Annotated[Similarity, Option(help="How texts are compared.")]
 Outline = Annotated[Path | None, Option(help="An outline of topics, in place of the bundled one.")]
 Model = Annotated[str, Option(help="The hub name or folder of the model for embeddings.")]
+Cased = Annotated[bool, Option("--case-sensitive", help="Ids such as aB and Ab are two.")]
 As = Annotated[Format | None, Option("--format", help="By default, what --output implies.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="The file to write.")]
 
@@ -39,6 +40,7 @@ def rank(
     method: Method = Similarity.BLEND,
     topics: Outline = None,
     model: Model = DEFAULT_MODEL,
+    case_sensitive: Cased = False,
     format: As = None,
     output: Output = None,
 ) -> None:
@@ -47,7 +49,8 @@ def rank(
     from adsum_agents.imatch.sheets import read_texts
 
     format = Format.choose(format, output)
-    who, what = read_texts(people), read_texts(items) if items else None
+    who = read_texts(people, "person", case_sensitive)
+    what = read_texts(items, "item", case_sensitive) if items else None
     rows = len(who) * min(top or sys.maxsize, len(what or who))
     if rows > MOST_ROWS:
         raise ValueError(f"{rows:,} pairs are more than the {MOST_ROWS:,} allowed; use --top")
@@ -86,6 +89,7 @@ def assign(
     method: Method = Similarity.BLEND,
     topics: Outline = None,
     model: Model = DEFAULT_MODEL,
+    case_sensitive: Cased = False,
     format: As = None,
     output: Output = None,
 ) -> None:
@@ -103,6 +107,7 @@ def assign(
         scores=scores,
         seed=seed,
         place_most=place_most,
+        case_sensitive=case_sensitive,
         method=method,
         **_options(topics, model),
     )
@@ -120,6 +125,7 @@ def experts(
     method: Method = Similarity.BLEND,
     topics: Outline = None,
     model: Model = DEFAULT_MODEL,
+    case_sensitive: Cased = False,
     format: As = None,
     output: Output = None,
 ) -> None:
@@ -127,7 +133,11 @@ def experts(
     from adsum_agents.imatch import interests, sheets
 
     found = interests.experts(
-        sheets.read_texts(people), topic, top, method, **_options(topics, model)
+        sheets.read_texts(people, "person", case_sensitive),
+        topic,
+        top,
+        method,
+        **_options(topics, model),
     )
     write_table(map(vars, found), format, output, columns=["person", "score", "because"])
 
@@ -140,6 +150,7 @@ def groups(
     method: Method = Similarity.BLEND,
     topics: Outline = None,
     model: Model = DEFAULT_MODEL,
+    case_sensitive: Cased = False,
     format: As = None,
     output: Output = None,
 ) -> None:
@@ -147,7 +158,11 @@ def groups(
     from adsum_agents.imatch import interests, sheets
 
     found = interests.groups(
-        sheets.read_texts(people), count, size, method, **_options(topics, model)
+        sheets.read_texts(people, "person", case_sensitive),
+        count,
+        size,
+        method,
+        **_options(topics, model),
     )
     rows = (
         {"group": number, "person": person, "because": group.because}

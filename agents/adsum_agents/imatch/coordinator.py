@@ -23,17 +23,21 @@ def place(
     scores: Source | None = None,
     seed: int = 0,
     place_most: bool = False,
+    case_sensitive: bool = False,
     **matching: Any,
 ) -> list[Placement]:
     """Assign the people of one table to the items of another. `matching` goes to `Matcher`."""
-    who, what = sheets.read(people, "people", sheets.ID), sheets.read(items, "items", sheets.ID)
+    who, what = (
+        sheets.Sheet(source, kind, case_sensitive=case_sensitive)
+        for source, kind in ((people, "person"), (items, "item"))
+    )
     matcher: Matcher | None = None
 
     def by_text() -> Any:
         from adsum_agents.imatch.interests import Matcher
 
         nonlocal matcher
-        matcher = Matcher(sheets.texts(who), sheets.texts(what), **matching)
+        matcher = Matcher(who.texts, what.texts, **matching)
         return matcher.scores()
 
     market = sheets.read_market(

@@ -2,20 +2,25 @@
 
 import asyncio
 import logging
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterable, MutableMapping
+from contextlib import AsyncExitStack, suppress
 from datetime import datetime, timedelta
+from functools import partial
+from typing import Any
 
-from adsum import Agent, AskError, Failed, Message, Refuse, Refused, on
+from adsum import AID, Agent, AskError, Failed, Message, Refuse, Refused, on
 from adsum_agents.imatch import mail, planner
 from adsum_agents.imatch.campus import (
     MATCHMAKER,
     colleague,
     exists,
     is_gone,
+    is_matchmaker,
     matchmakers,
     sender,
     wipe_traces,
 )
+from adsum_agents.imatch.pacing import queued
 from adsum_agents.imatch.planner import Dossier, Match, match_id
 from adsum_agents.imatch.preferences import Preferences
 from adsum_ontologies import imatch as say
@@ -25,8 +30,12 @@ log = logging.getLogger("adsum.imatch")
 PATIENCE = 20
 """The seconds that another agent has to answer."""
 RETRY, LONGEST_RETRY = timedelta(minutes=1), timedelta(minutes=10)
+ROUNDS = 4
+"""How many shortlists one search goes through, if those on them are not to be had."""
 LEAVING = 1.25
 """Something is near until the owner is this many times the radius away, so jitter fires nothing."""
+
+Accept = Callable[..., Awaitable[object]]
 
 
 class Negotiator(Agent[Dossier]):
@@ -39,7 +48,14 @@ class Negotiator(Agent[Dossier]):
         rules = self.state.rules
         self.taste = await self.compute(Preferences, rules) if rules else Preferences()
         self.state.searched = {}
+        self.acquainted.update({agent: agent for agent in self.state.acquainted})
+        self.state.acquainted.clear()
         self.planning = self.background(self._plan())
+
+    @property
+    def acquainted(self) -> MutableMapping[str, AID]:
+        """The agents that cards were exchanged with, which must be told when the owner leaves."""
+        return self.store.table("acquainted", Any)
 
     async def _plan(self) -> None:
         failed: dict[object, tuple[datetime, timedelta]] = {}
@@ -69,43 +85,89 @@ class Negotiator(Agent[Dossier]):
             self.state.published = listing
 
     async def _search(self, role: say.Role) -> None:
-        """Call for proposals from each campus's shortlist, and take the best by private utility."""
-        async with self.turn():  # if it goes wrong, the next search comes early
-            unfinished = self.now() - planner.SEARCH_EVERY + LONGEST_RETRY / 2
-            self.state.searched[role] = unfinished
-        profile, card = self.state.profile, self.state.card
-        known = tuple(m.partner.name for m in self.state.matches.values() if m.role == role)
-        wanted = say.Shortlist(role=role, interests=profile.interests, without=known)
-        lists = await self.ask_many((await matchmakers(self)).values(), wanted)
-        found = {one.agent.name: one for some in lists.results.values() for one in some}
-        agents = [one.agent for one in found.values()]
-        async with self.turn():
-            self.state.acquainted.update(agents)
-        call = say.Meet(role=role, card=card)
-        async with self.call_for_proposals(agents, call, within=PATIENCE, offer=say.Card) as bids:
-            offers = []
-            for bid in bids:
-                one = found[
-                    bid.bidder if "@" in bid.bidder else f"{bid.bidder}@{self.aid.platform}"
-                ]
-                if self.state.welcomes(bid.offer):
-                    offers.append((self._match(role, True, bid.offer, one), bid))
-            offers.sort(key=lambda offer: -offer[0].utility)
-            for match, bid in offers:
-                if self.state.undecided(True, role) >= planner.OPEN_MATCHES:
-                    break
-                async with self.turn():
-                    id = self._suggest(match)
-                try:
-                    await bid.accept(timeout=PATIENCE)
-                except (Refused, Failed):
-                    async with self.turn():
-                        self.state.drop(id)
-        errors = (*lists.errors.values(), *bids.errors.values())
+        async with queued("search"):
+            if not self.state.lacks(role):  # others have called meanwhile
+                return
+            async with self.turn():  # if it goes wrong, the next search comes early
+                unfinished = self.now() - planner.SEARCH_EVERY + LONGEST_RETRY / 2
+                self.state.searched[role] = unfinished
+            errors = await self._canvass(role)
         async with self.turn():
             undisturbed = self.state.searched.get(role) == unfinished
             if undisturbed and all(isinstance(error, Refused) for error in errors):
                 self.state.searched[role] = self.now()
+
+    async def _canvass(self, role: say.Role) -> list[AskError]:
+        """Go through each campus's shortlists until the owner has enough matches."""
+        campuses: list[str] = [*(await matchmakers(self)).values()]
+        errors: list[AskError] = []
+        called: list[str] = []
+        for _ in range(ROUNDS):
+            known = (match.partner for match in self.state.matches.values() if match.role == role)
+            without = tuple(map(str, (*known, *called)))
+            interests = self.state.profile.interests
+            wanted = say.Shortlist(role=role, interests=interests, without=without)
+            lists = await self.ask_many(campuses, wanted)
+            found = {one.agent: one for some in lists.results.values() for one in some}
+            errors += [*lists.errors.values(), *await self._call(role, found.values(), called)]
+            campuses = [name for name, some in lists.results.items() if some]
+            if not (campuses and self.state.lacks(role)):
+                break
+        return errors
+
+    async def _call(
+        self, role: say.Role, found: Iterable[say.Candidate], called: list[str]
+    ) -> list[AskError]:
+        """Call for proposals, and take the best by private utility. Adds to `called`.
+
+        The calls go out in growing waves, until nobody left could beat the offers in hand.
+        """
+        best_case = partial(planner.utility, liking=planner.highest_liking(self.taste))
+        uncalled = sorted(found, key=best_case, reverse=True)
+        call, size = say.Meet(role=role, card=self.state.card), self.state.lacks(role)
+        offers: list[tuple[Match, Accept]] = []
+        errors: list[AskError] = []
+        async with AsyncExitStack() as calls:
+            while uncalled and (lacking := self.state.lacks(role)):
+                if len(offers) >= lacking and offers[lacking - 1][0].utility >= best_case(
+                    uncalled[0]
+                ):
+                    break
+                wave, uncalled = {one.agent: one for one in uncalled[:size]}, uncalled[size:]
+                size *= 2
+                called += wave
+                async with self.turn():
+                    self.acquainted.update({agent: agent for agent in wave})
+                calling = self.call_for_proposals(wave, call, within=PATIENCE, offer=say.Card)
+                bids = await calls.enter_async_context(calling)
+                errors += bids.errors.values()
+                offers += (
+                    (
+                        self._match(role, True, bid.offer, wave[self._in_full(bid.bidder)]),
+                        bid.accept,
+                    )
+                    for bid in bids
+                    if self.state.welcomes(bid.offer)
+                )
+                offers.sort(key=lambda offer: -offer[0].utility)
+            for match, accept in offers:
+                if self.state.lacks(role):
+                    await self._accept(match, accept)
+        return errors
+
+    async def _accept(self, match: Match, accept: Accept) -> None:
+        async with self.turn():
+            id = self._suggest(match)
+        if id is None:
+            return
+        try:
+            await accept(timeout=PATIENCE)
+        except (Refused, Failed):
+            async with self.turn():
+                self.state.drop(id)
+
+    def _in_full(self, name: str) -> AID:
+        return AID(name if "@" in name else f"{name}@{self.aid.platform}")
 
     async def _tell(self, id: str) -> None:
         """Pass on the owner's decision, and their contact details if both have accepted."""
@@ -180,24 +242,27 @@ class Negotiator(Agent[Dossier]):
         match.weigh(self.taste)
         return match
 
-    def _suggest(self, match: Match) -> str:
+    def _suggest(self, match: Match) -> str | None:
+        """Add a match and give its id, unless the same two have it already."""
         id = match_id(self.aid, match.partner, match.role)
-        if id not in self.state.matches:
-            self.state.matches[id] = match
-            self.state.note(self.now(), f"A new match for {match.role}: {match.card.name}.", id)
+        if id in self.state.matches:
+            return None
+        self.state.matches[id] = match
+        self.state.note(self.now(), f"A new match for {match.role}: {match.card.name}.", id)
         return id
 
     # What matchmakers and other personal agents say
 
     @on.request
     async def search_again(self, action: say.SearchAgain, message: Message) -> None:
-        if sender(message) not in (await matchmakers(self)).values():
+        if not await is_matchmaker(self, sender(message)):
             raise Refuse("this is only for matchmakers", code="unauthorised")
         self.state.searched.pop(action.role, None)
 
     @on.cfp
     async def consider(self, call: say.Meet, message: Message) -> say.Card:
-        self.state.acquainted.add(await colleague(self, message))
+        caller = await colleague(self, message)
+        self.acquainted[caller] = caller
         self._check(call)
         return self.state.card
 
@@ -211,9 +276,8 @@ class Negotiator(Agent[Dossier]):
     def _check(self, call: say.Meet) -> None:
         """Every refusal reads the same, so that it tells nothing of the owner's requirements."""
         dossier = self.state
-        waiting = dossier.undecided(call.role == "study-partner", call.role)
-        offered = call.role in dossier.listing.offers
-        if not (offered and dossier.welcomes(call.card) and waiting < planner.MOST_CALLS):
+        wanted = call.role in dossier.offers and dossier.welcomes(call.card)
+        if not wanted or dossier.is_full(call.role):
             raise Refuse("not available", code="not-available")
 
     @on.request
@@ -235,7 +299,7 @@ class Negotiator(Agent[Dossier]):
     @on.request
     async def forget(self, action: say.Forget, message: Message) -> None:
         partner = await colleague(self, message)
-        self.state.acquainted.discard(partner)
+        self.acquainted.pop(partner, None)
         for id, match in list(self.state.matches.items()):
             if match.partner == partner:
                 self.state.drop(id)

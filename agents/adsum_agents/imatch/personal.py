@@ -1,8 +1,8 @@
 """A user's personal agent, as its owner talks to it."""
 
-from adsum import Message, Refuse, Refused, on
+from adsum import Message, Refuse, Refused, on, refusing
 from adsum_agents.imatch import mail
-from adsum_agents.imatch.campus import MATCHMAKER, is_gone, matchmakers, refusing, sender
+from adsum_agents.imatch.campus import MATCHMAKER, is_gone, matchmakers, sender
 from adsum_agents.imatch.names import Name
 from adsum_agents.imatch.negotiator import PATIENCE, Negotiator
 from adsum_agents.imatch.planner import Match
@@ -190,7 +190,7 @@ class PersonalAgent(Negotiator):
     async def erase_data(self, action: say.EraseData, message: Message) -> say.Erased:
         self._owner_only(message)
         await self.agree()
-        holders = {*self.state.acquainted, *(await matchmakers(self)).values()}
+        holders = {*self.acquainted.values(), *(await matchmakers(self)).values()}
         self.planning.cancel()
         replies = await self.ask_many([MATCHMAKER, *holders], say.Forget(), timeout=PATIENCE)
         self.scrub()

@@ -58,8 +58,7 @@ class Match(State):
 
     def weigh(self, taste: Preferences) -> None:
         """Work out the utility of this match to the owner."""
-        liking = taste.score(self.card.features)
-        self.utility = INTEREST * self.interest + PREFERENCE * liking + REPUTATION * self.reputation
+        self.utility = utility(self, taste.score(self.card.features))
 
     def shown(self, id: str) -> say.Suggestion:
         """The match as its owner sees it."""
@@ -67,6 +66,16 @@ class Match(State):
         return say.Suggestion(
             id=id, partner=self.card, status=self.status, **self.model_dump(include=fields)
         )
+
+
+def utility(fit: Match | say.Candidate, liking: float) -> float:
+    """What a partner is worth, given how the owner's rules score their features."""
+    return INTEREST * fit.interest + PREFERENCE * liking + REPUTATION * fit.reputation
+
+
+def highest_liking(taste: Preferences) -> float:
+    """No features score above this."""
+    return 1 if taste.statements else taste.score(())
 
 
 class Dossier(State):
@@ -78,7 +87,7 @@ class Dossier(State):
     skipped: Annotated[tuple[str, ...], Private] = ()
     matches: Annotated[dict[str, Match], Private] = Field(default_factory=dict)
     acquainted: Annotated[set[AID], Private] = Field(default_factory=set)
-    """The agents that cards were exchanged with, which must be told when the owner leaves."""
+    """Only in older stored dossiers. An agent moves these to its store when it wakes."""
     published: say.Listing = Field(default_factory=say.Listing)
     searched: dict[say.Role, datetime] = Field(default_factory=dict)
     prompted: bool = False
@@ -95,11 +104,20 @@ class Dossier(State):
     notified: datetime | None = None
 
     @property
+    def offers(self) -> list[say.Role]:
+        """To seek a study partner is to offer to be one."""
+        mutual = (role for role in self.profile.seeks if role == "study-partner")
+        return sorted({*self.profile.offers, *mutual})
+
+    @property
     def listing(self) -> say.Listing:
-        """What the matchmaker should know. To seek a study partner is to offer to be one."""
-        profile = self.profile
-        offers = {*profile.offers, *(role for role in profile.seeks if role == "study-partner")}
-        return say.Listing(interests=profile.interests if offers else "", offers=(*sorted(offers),))
+        """What the matchmaker should know."""
+        profile, offers = self.profile, self.offers
+        return say.Listing(
+            interests=profile.interests if offers else "",
+            offers=tuple(offers),
+            full=tuple(filter(self.is_full, offers)),
+        )
 
     @property
     def card(self) -> say.Card:
@@ -119,12 +137,20 @@ class Dossier(State):
         """Whether somebody has every feature that the owner requires."""
         return set(self.profile.requires) <= set(card.features)
 
-    def undecided(self, sought: bool, role: say.Role | None = None) -> int:
+    def undecided(self, sought: bool, role: say.Role) -> int:
         """How many matches wait for the owner."""
         return sum(
-            match.status == "suggested" and match.sought == sought and role in (None, match.role)
+            match.status == "suggested" and match.sought == sought and match.role == role
             for match in self.matches.values()
         )
+
+    def is_full(self, role: say.Role) -> bool:
+        """Whether others have brought as many matches as may wait for the owner."""
+        return self.undecided(role == "study-partner", role) >= MOST_CALLS
+
+    def lacks(self, role: say.Role) -> int:
+        """How many more matches to gather."""
+        return max(0, OPEN_MATCHES - self.undecided(True, role)) * (role in self.profile.seeks)
 
     def note(self, now: datetime, text: str, match: str | None = None) -> None:
         """Keep a notice for the owner."""
@@ -173,8 +199,8 @@ def options(dossier: Dossier, now: datetime) -> Iterator[Option]:
         about = (dossier.matches.get(notice.match or "") for notice in dossier.unsent)
         yield Option(max(match.utility if match else 0.8 for match in about), "notify")
     for role in dossier.profile.seeks if dossier.profile.interests else ():
-        lacking = 1 - dossier.undecided(True, role) / OPEN_MATCHES
-        if lacking > 0 and due(dossier.searched.get(role), SEARCH_EVERY):
+        lacking = dossier.lacks(role) / OPEN_MATCHES
+        if lacking and due(dossier.searched.get(role), SEARCH_EVERY):
             yield Option(0.7 * lacking, "search", (role,))
     kinds = {m.card.features for m in dossier.matches.values() if m.status == "suggested"}
     if len(kinds) > 1 and not (dossier.rules or dossier.prompted):

@@ -65,6 +65,8 @@ class Preferences:
         self._groups = independent_groups(self._rules)
         self._influences = influences(self._rules)
         self._factors = utility.build(self._rules)
+        self._low = sum(min(factor.values.values()) for factor in self._factors)
+        self._span = sum(max(factor.values.values()) for factor in self._factors) - self._low
 
     @property
     def groups(self) -> list[frozenset[str]]:
@@ -84,9 +86,7 @@ class Preferences:
 
     def score(self, option: Option) -> float:
         """The utility scaled from 0 to 1, to blend with other scores; 0.5 with no statements."""
-        low = sum(min(factor.values.values()) for factor in self._factors)
-        high = sum(max(factor.values.values()) for factor in self._factors)
-        return (self.utility(option) - low) / (high - low) if high > low else 0.5
+        return (self.utility(option) - self._low) / self._span if self._span else 0.5
 
     def rank(self, things: Iterable[T], features: Callable[[T], Option]) -> list[T]:
         """The things from best to worst. Those of equal utility keep their order."""
