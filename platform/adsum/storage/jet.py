@@ -4,29 +4,37 @@ import asyncio
 import contextlib
 import json
 import logging
+import math
 import secrets
 from base64 import b64decode
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
+from time import monotonic
 from typing import Any, TypeVar
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import nats
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js import api
-from nats.js.errors import APIError, NotFoundError, ServiceUnavailableError
-
-from adsum.kernel.scheduler import stop_task
+from nats.js.errors import APIError, NotFoundError
 
 log = logging.getLogger("adsum")
 
 T = TypeVar("T")
 
+HEADERS = 1024
+"""Bytes of `max_payload` that are left for a message's headers."""
+
 _ID = "Adsum-Id"
 _WRONG_LAST_SEQUENCE = (10071, 10164)
-_NO_REPLICAS = (10074, 10005)
+_NOT_CLUSTERED = 10074
+_NO_PEERS = 10005
 _NO_MESSAGE = 10037
-_TEMPORARY = (None, 10008)
+_TEMPORARY = (None, 10004, 10008, 10009, 10118, 10163, 10167)
+"""No responder, no leader, a stream that is offline, an append under way, too many requests."""
+_LONGEST_KEY = 2000  # a server drops a client whose subject line has 4,096 bytes
+_CREATE = 20.0
+_WORRYING = 10.0
 _TIMEOUT = 2.0
 _AT_ONCE = 64
 _PAUSE = 0.1
@@ -37,66 +45,24 @@ def token(name: str) -> str:
     return quote(name, safe="").replace(".", "%2E")
 
 
-@contextlib.asynccontextmanager
-async def connected(urls: str, name: str) -> AsyncIterator[Client]:
-    """A connection that is made again whenever it drops. Only the first must succeed."""
-    servers = [url.strip() for url in urls.split(",")]
-    client, errors = Client(), list[Exception]()
-    hopeless = asyncio.Event()
-
-    async def note(error: Exception) -> None:
-        if not errors or repr(error) != repr(errors[-1]):
-            log.log(logging.WARNING if up else logging.DEBUG, "NATS: %s", str(error) or repr(error))
-        errors[:] = [*errors[-2 * len(servers) :], error]
-        if len(errors) > len(servers):
-            hopeless.set()
-
-    up = False
-    connecting = asyncio.ensure_future(
-        client.connect(
-            servers,
-            name=name,
-            error_cb=note,
-            max_reconnect_attempts=-1,
-            reconnect_time_wait=0.2,  # type: ignore[arg-type]
-            ping_interval=2,
-            max_outstanding_pings=5,
-        )
-    )
-    giving_up = asyncio.ensure_future(hopeless.wait())
-    try:
-        await asyncio.wait([connecting, giving_up], return_when=asyncio.FIRST_COMPLETED)
-        if not connecting.done() or connecting.exception():
-            causes = [connecting.exception()] if connecting.done() else errors
-            cause = "; ".join(dict.fromkeys(str(error) or repr(error) for error in causes))
-            hosts = ", ".join(urlsplit(url).netloc.rpartition("@")[2] for url in servers)
-            raise OSError(f"cannot connect to NATS at {hosts}: {cause}")
-        up = True
-        yield client
-    finally:
-        up = False
-        giving_up.cancel()
-        await stop_task(connecting)
-        await stop_task(asyncio.ensure_future(_close(client)), after=1)
-
-
-async def _close(client: Client) -> None:
-    with contextlib.suppress(Exception):
-        await client.close()
+def fits_subject(name: str) -> bool:
+    return len(token(name)) <= _LONGEST_KEY
 
 
 async def patiently(call: Callable[[], Awaitable[T]]) -> T:
     """Repeat a call until JetStream answers. A refusal, such as a full store, is an `OSError`."""
+    worry_at = monotonic() + _WORRYING
     while True:
         try:
             return await call()
-        except ServiceUnavailableError as error:
-            if error.err_code not in _TEMPORARY:
+        except (nats.errors.Error, TimeoutError) as error:
+            if isinstance(error, APIError) and error.err_code not in _TEMPORARY:
                 raise OSError(f"JetStream: {error.description}") from None
-        except APIError as error:
-            raise OSError(f"JetStream: {error.description}") from None
-        except (nats.errors.Error, TimeoutError):
-            pass
+            if isinstance(error, nats.errors.MaxPayloadError):
+                raise OSError("a record is over NATS's max_payload") from None
+            if monotonic() > worry_at:
+                worry_at = math.inf
+                log.warning("still waiting for JetStream: %s", str(error) or repr(error))
         await asyncio.sleep(_PAUSE)
 
 
@@ -110,9 +76,11 @@ class Stream:
         self._js = client.jetstream(timeout=_TIMEOUT)
 
     async def create(self, *, keep: int = -1) -> None:
-        """Make sure that the stream exists, on three servers if there are that many."""
+        """Make sure that the stream exists, on three servers unless there is only one."""
+        cause = "JetStream does not answer; start nats-server with -js"
 
         async def add() -> None:
+            nonlocal cause
             with contextlib.suppress(NotFoundError):
                 await self._js.stream_info(self.name)
                 return
@@ -125,14 +93,17 @@ class Stream:
             try:
                 await self._js.add_stream(config.evolve(num_replicas=3))
             except APIError as error:
-                if error.err_code not in _NO_REPLICAS:
+                if error.err_code == _NO_PEERS:  # one copy now would stay one copy
+                    cause = f"JetStream needs one server, or three that are up: {error.description}"
+                    raise TimeoutError(cause) from None
+                if error.err_code != _NOT_CLUSTERED:
                     raise
                 await self._js.add_stream(config.evolve(num_replicas=1))
 
         try:
-            await asyncio.wait_for(patiently(add), 20)
+            await asyncio.wait_for(patiently(add), _CREATE)
         except TimeoutError:
-            raise OSError("JetStream does not answer; start nats-server with -js") from None
+            raise OSError(cause) from None
 
     async def append(self, key: str, data: bytes, after: int, **headers: str) -> int | None:
         """The new message's sequence; `None` if `after` is not that of the subject's last."""
@@ -160,7 +131,7 @@ class Stream:
             if "error" in reply:
                 if reply["error"].get("err_code") == _NO_MESSAGE:
                     return None
-                raise TimeoutError  # the stream is choosing a leader, or being loaded
+                raise TimeoutError(reply["error"])  # it is choosing a leader, or being loaded
             return _message(reply["message"])
 
         return await patiently(get)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from msgspec import msgpack
 
 from adsum.kernel.journal import FORMAT, Change, Tables, fold
-from adsum.storage.jet import Stream, token
+from adsum.storage.jet import HEADERS, Stream, token
 
 _SLACK = 256 << 10
 _MESSAGE = 1024
@@ -118,7 +118,7 @@ class JetStreamStorage:
     async def _append(
         self, key: str, data: bytes, after: int, log: _Log | None = None, *, snapshot: bool = False
     ) -> int | None:
-        size = self._stream.client.max_payload - _MESSAGE
+        size = self._stream.client.max_payload - HEADERS
         count = -(-len(data) // size)
         headers = {"Adsum-Format": str(FORMAT)} | ({"Adsum-Snapshot": "1"} if snapshot else {})
         if rolls_up := snapshot and count == 1:  # the server then drops what came before

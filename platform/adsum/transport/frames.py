@@ -15,7 +15,9 @@ VERSION = 1
 MAX_CONTENT = MAX_ATTACHMENT * 4 // 3 + MAX_SIZE
 """The largest attachment, in Base64."""
 
-_CHUNK = 1_000_000
+CHUNK = 1_000_000
+"""The most bytes of a frame in one chunk."""
+
 _HEAD = struct.Struct("!HHH")  # frame, index, count
 
 TAKEN, GAP, NOT_HERE, GONE = range(4)
@@ -52,11 +54,11 @@ _encode = msgspec.msgpack.Encoder().encode
 _decode = msgspec.msgpack.Decoder(Frame).decode
 
 
-def chunks(frame: Frame, number: int) -> Iterator[bytes]:
+def chunks(frame: Frame, number: int, size: int = CHUNK) -> Iterator[bytes]:
     data = _encode(frame)
-    count = -(-len(data) // _CHUNK)
+    count = -(-len(data) // size)
     for index in range(count):
-        part = data[index * _CHUNK : (index + 1) * _CHUNK]
+        part = data[index * size : (index + 1) * size]
         yield _HEAD.pack(number & 0xFFFF, index, count) + part
 
 
@@ -74,7 +76,7 @@ class Assembler:
         number, index, count = _HEAD.unpack_from(chunk)
         if count == 1:
             return _decode(memoryview(chunk)[_HEAD.size :])
-        if (count - 8) * _CHUNK > MAX_CONTENT or len(chunk) > _CHUNK + _HEAD.size:
+        if (count - 8) * (len(chunk) - _HEAD.size) > MAX_CONTENT or len(chunk) > CHUNK + _HEAD.size:
             raise ValueError("a frame is over the size limit")
         if index == 0:
             self._number, self._parts = number, []

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from adsum.kernel.journal import StorageError
 from adsum.kernel.scheduler import Waiter
 from adsum.transport.depot import size_of
-from adsum.transport.frames import Ack, Assembler, Frame, Parcel, chunks
+from adsum.transport.frames import CHUNK, Ack, Assembler, Frame, Parcel, chunks
 
 if TYPE_CHECKING:
     from adsum.transport.channel import Channel
@@ -73,7 +73,7 @@ class Peer:
         acks, self._acks = list(self._acks.values()), {}
         return Frame(parcels, acks)
 
-    async def pump(self, send: Callable[[bytes], Awaitable[object]]) -> None:
+    async def pump(self, send: Callable[[bytes], Awaitable[object]], size: int = CHUNK) -> None:
         """Send frames for as long as a link lasts. Cancel it when the link ends."""
         node, number = self._courier.node, 0
         self.online = True
@@ -88,7 +88,7 @@ class Peer:
                 if node.journal is not None and node.journal.unwritten:
                     with contextlib.suppress(StorageError):  # nothing leaves ahead of its cause
                         await node.journal.flush(sync=False)
-                for chunk in chunks(frame, number):
+                for chunk in chunks(frame, number, size):
                     await send(chunk)
         finally:
             self.online, self._idle = False, None

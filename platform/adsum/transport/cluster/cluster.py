@@ -1,47 +1,38 @@
 """A node of a cluster. It can be the hub of leaves as well."""
 
-import asyncio
 import contextlib
 import itertools
 import logging
 from collections import Counter
 from collections.abc import AsyncIterator, Callable, Iterable
 from typing import Any
-from urllib.parse import unquote
 
-import nats
 from msgspec import msgpack
 from msgspec.structs import replace
-from nats.aio.msg import Msg
 
 from adsum.kernel.agent import BaseAgent
 from adsum.kernel.blueprint import blueprint_of
 from adsum.kernel.cell import Cell
-from adsum.kernel.errors import Refuse, SpawnError
-from adsum.kernel.image import check_fits, likeness_of
+from adsum.kernel.image import check_fits
 from adsum.kernel.journal import Tables
 from adsum.kernel.marks import on
-from adsum.kernel.network import ONWARD, unknown_node
 from adsum.kernel.node import Node
 from adsum.services.directory import Directory, Entry
 from adsum.services.sniffer import Sniffable
-from adsum.storage.jet import token
-from adsum.transport import departure
+from adsum.storage.jet import fits_subject
+from adsum.transport.cluster.carrier import Carrier
 from adsum.transport.cluster.holdings import Holdings
 from adsum.transport.cluster.membership import Holding, Member, Membership
+from adsum.transport.cluster.moves import Moves
 from adsum.transport.courier import node_in
 from adsum.transport.frames import Parcel
 from adsum.transport.hub import Hub, HubSteward
-from adsum.transport.star import bound_for
 from adsum.transport.vocabulary import Fits, Permit, Settle, Transfer
 from adsum_ontologies import Action
 from adsum_ontologies.common import Reason
 from adsum_ontologies.control import AgentInfo, NodeInfo
 
 log = logging.getLogger("adsum")
-
-_ARRIVAL = 10.0
-_PACE = 500_000
 
 
 class ClusterSteward(HubSteward, Sniffable):
@@ -52,7 +43,7 @@ class ClusterSteward(HubSteward, Sniffable):
 
 
 class Cluster(Hub):
-    """Mail goes over plain NATS subjects, one for each pair of nodes."""
+    """Knows where the cluster's names are, and keeps that in step with this node."""
 
     role = "cluster"
     steward_class = ClusterSteward
@@ -71,8 +62,8 @@ class Cluster(Hub):
         self.holdings = holdings = Holdings(self)
         self._members = membership.members.records
         self._held = membership.names.records
-        self._pumps: dict[str, tuple[int, asyncio.Task[None]]] = {}
-        self._arrivals: dict[str, asyncio.Event] = {}
+        self.carrier = Carrier(self.courier, membership)
+        self._moves = Moves(self)
         assert node.journal is not None
         node.journal.on_fenced = holdings.fence
         node.router.far_names = self._held.keys
@@ -84,8 +75,7 @@ class Cluster(Hub):
 
     @contextlib.asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
-        own = f"{self.membership.subjects}mail.{token(self.node.name)}.*"
-        await self.membership.client.subscribe(own, cb=self._receive, pending_bytes_limit=2 << 30)
+        await self.carrier.listen()
         for node in self._members:
             self._member_changed(node)
         self.resume()
@@ -101,7 +91,7 @@ class Cluster(Hub):
 
     # Where names are
 
-    def _hub_of(self, node: str) -> str | None:
+    def hub_of(self, node: str) -> str | None:
         """The member that is this node, or has it as a leaf."""
         if node in self._members:
             return node
@@ -129,18 +119,20 @@ class Cluster(Hub):
         if "@" in name:
             doors = (node for node, one in self._members.items() if one.gateway and one.alive)
             others = (node for node in doors if node != self.node.name)
-            return None if self._has_gateway else min(others, default=None)
+            return (
+                None if self._has_gateway or not fits_subject(name) else min(others, default=None)
+            )
         if node := node_in(name):
             own = node in self.roster.leaves
-            return node if own or (node != self.node.name and self._hub_of(node)) else None
+            return node if own or (node != self.node.name and self.hub_of(node)) else None
         held = self._held.get(name)
         return self.leaf_of(name) or (held and held.node) or super().locate(name)
 
     def reaches(self, node: str) -> str:
-        return node if node in self._links else self._hub_of(node) or node
+        return node if node in self._links else self.hub_of(node) or node
 
     def _reaches_leaf(self, node: str) -> bool:
-        return node in self.roster.leaves and self._hub_of(node) in (None, self.node.name)
+        return node in self.roster.leaves and self.hub_of(node) in (None, self.node.name)
 
     def keeps(self, name: str) -> bool:
         return name in self._held and self._held[name].node == self.node.name
@@ -216,47 +208,18 @@ class Cluster(Hub):
         return replace(self.membership.own, classes=classes, leaves=leaves, gateway=gateway)
 
     def _member_changed(self, node: str) -> None:
-        member, pump = self._members.get(node), self._pumps.get(node)
-        boot = member.boot if member and member.alive else None
-        if node != self.node.name and (pump and pump[0]) != boot:
-            if pump is not None:
-                del self._pumps[node]
-                pump[1].cancel()
-            if boot is not None:
-                pumping = self._pump(node, pump and pump[1])
-                self._pumps[node] = (boot, self.node.start_task(pumping, f"link to {node}"))
+        if node != self.node.name:
+            self.carrier.follow(node)
         if self.membership.replaced:
             log.error("another node has taken the name %r; this one has stopped its agents", node)
         self.holdings.mark_all()
-
-    async def _pump(self, node: str, earlier: asyncio.Task[None] | None) -> None:
-        client = self.membership.client
-        subject = f"{self.membership.subjects}mail.{token(node)}.{token(self.node.name)}"
-
-        async def send(chunk: bytes) -> None:
-            try:
-                if client.is_connected:
-                    await client.publish(subject, chunk)
-                    if len(chunk) > _PACE:
-                        await client.flush()
-            except (nats.errors.Error, TimeoutError):
-                pass  # the channel sends it again
-
-        if earlier is not None:
-            await asyncio.wait([earlier])
-        await self.courier.peer(node).pump(send)
-
-    async def _receive(self, message: Msg) -> None:
-        if not self.membership.replaced:
-            sender = unquote(message.subject.rpartition(".")[2])
-            self.courier.receive(self.courier.peer(sender), message.data)
 
     def _holding_changed(self, name: str, old: Holding | None) -> None:
         held = self._held.get(name)
         if not held or not old or (held.node, held.boot) != (old.node, old.boot):
             self.courier.moved(name)
-        if name in self._arrivals and not (held and held.arriving):
-            self._arrivals[name].set()
+        if not (held and held.arriving):
+            self._moves.arrived(name)
         if held is None and old is not None and self.holdings.wanted(name) is None:
             self._list(name, None)
         if not self.holdings.mine(held):
@@ -330,87 +293,14 @@ class Cluster(Hub):
         """From one of this node's leaves, the way to anywhere further leads through this node."""
         if permit.node == self.node.name or self._reaches_leaf(permit.node):
             return permit.node
-        self._member_for(permit.node, permit.kind)
+        self._moves.member_for(permit.node, permit.kind)
         return self.node.name
 
-    def _member_for(self, target: str, kind: str) -> str:
-        """The other member that is the target or its hub, if both can take the class."""
-        hub, nodes = self._hub_of(target), {node.name: node for node in self.others()}
-        if hub is None:
-            raise unknown_node(target)
-        for node in (nodes[target], nodes[hub]):
-            if not node.online:
-                raise Refuse(f"node {node.name!r} is offline", code="node-offline")
-            if kind not in node.classes:
-                text = f"the class {kind!r} is not installed on node {node.name!r}"
-                raise Refuse(text, code="unknown-class")
-        return hub
-
-    async def _check_fits(self, name: str, likeness: Tables, target: str) -> str:
-        member = self._member_for(target, likeness["agent"]["kind"])
-        fits = Fits(name=name, image_data=msgpack.encode({"agent": likeness["agent"]}))
-        await self.ask_node(member, fits, self._pumps[member][1])
-        return member
-
     async def check_move(self, cell: Cell, node: str) -> None:
-        if self._reaches_leaf(node):
-            await super().check_move(cell, node)
-        else:
-            departure.check_movable(cell)
-            self._member_for(node, cell.kind)
+        await (super() if self._reaches_leaf(node) else self._moves).check_move(cell, node)
 
     async def move(self, cell: Cell, node: str) -> None:
-        if self._reaches_leaf(node):
-            await super().move(cell, node)
-            return
-        departure.check_movable(cell)
-        member = await self._check_fits(cell.name, likeness_of(cell, store=False), node)
-        await departure.as_move(cell, self._hand_over(cell, node, member))
-        await self._arrival(cell.name)
-
-    async def _hand_over(self, cell: Cell, target: str, member: str) -> None:
-        """An agent moves by its log changing hands. A stateless one is given a log for the way."""
-        image = await departure.depart(cell, self.courier)
-        with self.holdings.busy(cell.name):
-            if cell.keeper is None:
-                self._write(cell.name, bound_for(image, target, member))
-            else:
-                cell.note(ONWARD, target if target != member else None)
-                cell.keeper.close("hand-over")
-            await self._give(cell.name, cell.kind, member)
-            self.node.supervisor.remove(cell, "move")
-        self.courier.moved(cell.name)
+        await (super() if self._reaches_leaf(node) else self._moves).move(cell, node)
 
     async def clone(self, name: str, likeness: Tables, node: str) -> None:
-        if self._reaches_leaf(node):
-            await super().clone(name, likeness, node)
-            return
-        member = await self._check_fits(name, likeness, node)
-        try:
-            await self.node.reserve(name)
-        except SpawnError as error:
-            raise Refuse(str(error), code="name-taken") from None
-        with self.holdings.busy(name):
-            self._write(name, bound_for(likeness, node, member))
-            await self._give(name, likeness["agent"]["kind"], member)
-            self.holdings.claimed.discard(name)
-        await self._arrival(name)
-
-    def _write(self, name: str, image: Tables) -> None:
-        assert self.node.journal is not None
-        self.node.journal.reset(name).tables.update(image)
-
-    async def _give(self, name: str, kind: str, member: str) -> None:
-        await self.node.stored()
-        self.membership.storage.let_go(name)
-        while self.holdings.mine(held := self._held.get(name)) and held is not None:
-            boot = self._members[member].boot
-            given = replace(held, node=member, boot=boot, kind=kind, durable=True, arriving=True)
-            await self.holdings.put(name, given)
-
-    async def _arrival(self, name: str) -> None:
-        if name in self._held and self._held[name].arriving:
-            arrived = self._arrivals.setdefault(name, asyncio.Event())
-            with contextlib.suppress(TimeoutError):
-                await asyncio.wait_for(arrived.wait(), _ARRIVAL)
-            self._arrivals.pop(name, None)
+        await (super() if self._reaches_leaf(node) else self._moves).clone(name, likeness, node)

@@ -14,6 +14,7 @@ from adsum.kernel.agent import BaseAgent
 from adsum.kernel.cell import Cell
 from adsum.kernel.durable import DurableKeeper
 from adsum.kernel.errors import NameTaken
+from adsum.storage.jet import HEADERS, fits_subject
 from adsum.transport.cluster.membership import Holding
 from adsum.transport.star import IN_TRANSIT, in_transit
 
@@ -42,6 +43,7 @@ class Holdings:
         self.stopped = False
         self._marked: dict[str, None] = {}
         self._busy: set[str] = set()
+        self._oversized: set[str] = set()
         self._task: asyncio.Task[None] | None = None
         self._news = False
 
@@ -102,8 +104,8 @@ class Holdings:
     def wanted(self, name: str) -> Holding | None:
         """What the table should say of a name, if this node has it."""
         node, cluster = self.node, self.cluster
-        entry = cluster.directory.entries.get(name)
-        own = Holding(node.name, self.membership.own.boot, entry=entry and to_json(entry))  # type: ignore[arg-type]
+        entry = self._shared_entry(name)
+        own = Holding(node.name, self.membership.own.boot, entry=entry)
         if name in node.services:
             return None
         if cell := node.cells.get(name):
@@ -113,6 +115,17 @@ class Holdings:
         if "@" in name or ":" in name:
             return own if entry and (name in self.foreign or node.has(name)) else None
         return own if name in self.claimed or node.has(name) else None
+
+    def _shared_entry(self, name: str) -> bytes | None:
+        if (entry := self.cluster.directory.entries.get(name)) is None:
+            return None
+        data, room = to_json(entry), self.membership.client.max_payload - 4 * HEADERS
+        if len(data) <= room and fits_subject(name):
+            return data
+        if name not in self._oversized:
+            self._oversized.add(name)
+            log.error("the DF entry of %.80s is too large for NATS; only this node lists it", name)
+        return None
 
     async def put(self, name: str, holding: Holding | None) -> bool:
         self._news = True

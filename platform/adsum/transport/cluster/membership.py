@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import math
 import os
 import secrets
 from collections.abc import AsyncIterator, Callable
@@ -11,11 +12,11 @@ from typing import Self
 import nats
 from msgspec import Struct
 from msgspec.structs import replace
-from nats.aio.client import Client
 from nats.aio.msg import Msg
 
 from adsum.kernel.scheduler import stop_task
-from adsum.storage.jet import Stream, connected, token
+from adsum.storage.broker import Broker, connected
+from adsum.storage.jet import Stream, token
 from adsum.storage.jetstream import JetStreamStorage
 from adsum.transport.cluster.registry import Registry
 
@@ -50,8 +51,16 @@ class Holding(Struct, frozen=True):
     arriving: bool = False
 
 
+def _lease() -> float:
+    given = os.environ.get("ADSUM_LEASE") or str(LEASE)
+    with contextlib.suppress(ValueError):
+        if 0 < float(given) < math.inf:
+            return float(given)
+    raise ValueError(f"ADSUM_LEASE must be a number of seconds above 0, not {given!r}")
+
+
 class Membership:
-    def __init__(self, client: Client, platform: str, node: str) -> None:
+    def __init__(self, client: Broker, platform: str, node: str) -> None:
         self.client = client
         self.node = node
         self.subjects = f"adsum.{token(platform)}."
@@ -59,7 +68,7 @@ class Membership:
         self.members = Registry(self._streams[0], Member)
         self.names = Registry(self._streams[1], Holding)
         self.storage = JetStreamStorage(self._streams[2], node)
-        self.own = Member(secrets.randbits(62), float(os.environ.get("ADSUM_LEASE") or LEASE))
+        self.own = Member(secrets.randbits(62), _lease())
         self.replaced = False
         self.on_change: Callable[[str], None] = lambda node: None
         """A node has come, gone or changed its classes."""

@@ -1,0 +1,84 @@
+"""The connection to NATS."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator
+
+import nats
+from nats.aio.client import Client
+
+from adsum.kernel.scheduler import stop_task
+
+log = logging.getLogger("adsum")
+
+_OLDEST = (2, 9)
+_LEAST_PAYLOAD = 64 << 10
+
+
+class Broker(Client):
+    async def _process_err(self, err_msg: str) -> None:
+        """nats-py closes for good on most errors that a server sends. A node has to come back."""
+        if "permissions violation" in err_msg:  # the server keeps the connection
+            await super()._process_err(err_msg)
+        else:
+            error = nats.errors.Error(err_msg.strip("'"))
+            await self._error_cb(error)
+            await self._process_op_err(error)
+
+
+@contextlib.asynccontextmanager
+async def connected(urls: str, name: str) -> AsyncIterator[Broker]:
+    """A connection that is made again whenever it drops. Only the first must succeed."""
+    servers = [url.strip() for url in urls.split(",")]
+    client, errors = Broker(), list[Exception]()
+    hopeless = asyncio.Event()
+
+    async def note(error: Exception) -> None:
+        if not errors or repr(error) != repr(errors[-1]):
+            log.log(logging.WARNING if up else logging.DEBUG, "NATS: %s", str(error) or repr(error))
+        errors[:] = [*errors[-2 * len(servers) :], error]
+        if len(errors) > len(servers):
+            hopeless.set()
+
+    up = False
+    connecting = asyncio.ensure_future(
+        client.connect(
+            servers,
+            name=name,
+            error_cb=note,
+            max_reconnect_attempts=-1,
+            reconnect_time_wait=0.2,  # type: ignore[arg-type]
+            ping_interval=2,
+            max_outstanding_pings=5,
+        )
+    )
+    giving_up = asyncio.ensure_future(hopeless.wait())
+    try:
+        await asyncio.wait([connecting, giving_up], return_when=asyncio.FIRST_COMPLETED)
+        if not connecting.done() or connecting.exception():
+            causes = [connecting.exception()] if connecting.done() else errors
+            cause = "; ".join(dict.fromkeys(str(error) or repr(error) for error in causes))
+            hosts = ", ".join(url.rpartition("@")[2].rpartition("//")[2] for url in servers)
+            raise OSError(f"cannot connect to NATS at {hosts}: {cause}")
+        _check_server(client)
+        up = True
+        yield client
+    finally:
+        up = False
+        giving_up.cancel()
+        await stop_task(connecting)
+        await stop_task(asyncio.ensure_future(_close(client)), after=1)
+
+
+def _check_server(client: Client) -> None:
+    version = client.connected_server_version
+    if (version.major or 0, version.minor or 0) < _OLDEST:
+        raise OSError("a cluster needs nats-server {}.{} or later".format(*_OLDEST))
+    if client.max_payload < _LEAST_PAYLOAD:
+        raise OSError(f"a cluster needs NATS's max_payload to be {_LEAST_PAYLOAD >> 10}KB or more")
+
+
+async def _close(client: Client) -> None:
+    with contextlib.suppress(Exception):
+        await client.close()
