@@ -32,6 +32,8 @@ _PART = 64 << 20  # SQLite takes no blob of a gigabyte
 _SLACK = 256 << 10
 _ROW = 256
 _INLINE = 8 << 10
+_BUSY = 20  # milliseconds; the journal tries again, and the event loop may be waiting
+_WIPE_AGAIN = 1.0
 _QUICK = 0.0005
 """A disk that syncs within this many seconds is waited for on the event loop."""
 
@@ -60,7 +62,7 @@ def check_format(database: sqlite3.Connection, path: Path) -> bool:
         ((ours, version),) = database.execute(
             "SELECT * FROM pragma_application_id, pragma_user_version"
         )
-        ((objects,),) = database.execute("SELECT count(*) FROM sqlite_schema")
+        ((objects,),) = database.execute("SELECT count(*) FROM sqlite_master")
     except sqlite3.DatabaseError as error:
         raise ValueError(f"{path} cannot be read: {error}") from None
     if objects and ours != APPLICATION_ID:
@@ -79,6 +81,10 @@ class SQLiteStorage:
         self._thread = ThreadPoolExecutor(1, "adsum-storage")
         self._sync_time = 2 * _QUICK
         self._syncing: bool | None = None
+        self._in_thread = False
+        self._traces = False
+        """Whether the write-ahead log may still hold what was erased."""
+        self._wiping: asyncio.TimerHandle | None = None
 
     async def __aenter__(self) -> Self:
         self._path.touch(mode=0o600)
@@ -89,16 +95,20 @@ class SQLiteStorage:
                 "PRAGMA journal_mode = WAL; PRAGMA secure_delete = ON; PRAGMA fullfsync = ON;"
                 " PRAGMA journal_size_limit = 67108864;"
                 + ("" if ready else f"BEGIN; {_SCHEMA} COMMIT;")
+                + f"PRAGMA busy_timeout = {_BUSY};"
             )
         except BaseException as error:
             database.close()
             if isinstance(error, sqlite3.Error):
                 raise OSError(f"{self._path} cannot be opened: {error}") from None
             raise
-        self._database = database
+        self._database, self._traces = database, ready  # a killed run may have left some
+        self._wipe()
         return self
 
     async def __aexit__(self, *exception: object) -> None:
+        if self._wiping is not None:
+            self._wiping.cancel()
         self._thread.shutdown()
         self._database.close()
 
@@ -126,10 +136,32 @@ class SQLiteStorage:
         heavy = sum(len(entry.data) + _ROW for entry in entries) > _INLINE
         if heavy or (sync and self._sync_time > _QUICK) or any(entry.folds for entry in entries):
             loop = asyncio.get_running_loop()
-            await loop.run_in_executor(self._thread, self._write, entries, sync)
+            self._in_thread = True
+            try:
+                await loop.run_in_executor(self._thread, self._write, entries, sync)
+            finally:
+                self._in_thread = False
+            self._wipe_later()
         else:  # quicker done than handed to the thread
             self._write(entries, sync)
         return ()
+
+    def _wipe_later(self) -> None:
+        if self._traces and self._wiping is None:
+            self._wiping = asyncio.get_running_loop().call_later(_WIPE_AGAIN, self._wipe)
+
+    def _wipe(self) -> None:
+        self._wiping = None
+        if self._traces and not self._in_thread:
+            self._traces = not self._empty_wal()
+        self._wipe_later()
+
+    def _empty_wal(self) -> bool:
+        """False if a reader, such as a backup, is in the way. SQLite raises nothing for that."""
+        with suppress(sqlite3.Error):
+            ((busy, _, _),) = self._database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            return not busy
+        return False
 
     def _write(self, entries: list[_Entry], sync: bool) -> None:
         database = self._database
@@ -138,8 +170,9 @@ class SQLiteStorage:
                 database.execute(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
                 self._syncing = sync
             database.execute("BEGIN IMMEDIATE")
+            before = database.total_changes
             sizes = {entry.log: self._append(entry) for entry in entries}
-            if not entries:  # only a write is synced
+            if sync and database.total_changes == before:  # only a write is synced
                 database.execute("UPDATE syncs SET count = count + 1")
             start = perf_counter()
             database.execute("COMMIT")
@@ -148,7 +181,7 @@ class SQLiteStorage:
         except sqlite3.Error as error:
             with suppress(sqlite3.Error):
                 database.rollback()
-                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # may free enough room
+            self._empty_wal()  # may free enough room
             raise OSError(f"{self._path}: {error}") from None
         for name, size in sizes.items():
             if size is None:
@@ -156,8 +189,7 @@ class SQLiteStorage:
             else:
                 self._sizes[name] = size
         if any(entry.change.scrub for entry in entries):
-            with suppress(sqlite3.Error):
-                database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+            self._traces = not self._empty_wal()
 
     def _append(self, entry: _Entry) -> _Size | None:
         database, name, data = self._database, entry.log, entry.data
