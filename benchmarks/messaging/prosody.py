@@ -23,8 +23,8 @@ interfaces = {{ "127.0.0.1" }}
 component_interfaces = {{ "127.0.0.1" }}
 c2s_ports = {{ {port} }}
 component_ports = {{ {component_port} }}
-modules_enabled = {{ "roster", "saslauth", "tls", "disco", "ping", "register" }}
-modules_disabled = {{ "s2s" }}
+modules_enabled = {{ "roster", "saslauth", "tls", "disco", "ping", "register", {modules} }}
+modules_disabled = {{ "s2s", {without} }}
 allow_registration = true
 authentication = "internal_plain"
 disable_sasl_mechanisms = {{ "DIGEST-MD5", "SCRAM-SHA-1", "SCRAM-SHA-1-PLUS", "SCRAM-SHA-256",
@@ -41,15 +41,21 @@ Component "other-{component}"
 
 
 @contextmanager
-def prosody(port: int, component_port: int | None = None) -> Iterator[Path]:
-    """Gives the file of the authority that signed the server's certificate."""
+def prosody(
+    port: int, component_port: int | None = None, *, add: str = "", without: str = ""
+) -> Iterator[Path]:
+    """Gives the file of the authority that signed the server's certificate.
+
+    `add` and `without` each name a module.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         home, authority = Path(scratch), trustme.CA()
         authority.cert_pem.write_to_path(home / "ca.pem")
         certificate = authority.issue_cert("localhost")
         certificate.private_key_and_cert_chain_pem.write_to_path(home / "tls.pem")
         ports = {"port": port, "component_port": component_port or ""}
-        config = _CONFIG.format(home=home, component=COMPONENT, secret=SECRET, **ports)
+        modules = {"modules": add and repr(add), "without": without and repr(without)}
+        config = _CONFIG.format(home=home, component=COMPONENT, secret=SECRET, **ports, **modules)
         (home / "config.lua").write_text(config)
         command = ("prosody", "-F", "--config", home / "config.lua")
         with running(*command, cwd=home, stdout=subprocess.DEVNULL):

@@ -11,7 +11,7 @@ from adsum.transport.xmpp import Xmpp
 from benchmarks.messaging.prosody import COMPONENT, SECRET, prosody
 from tests.nodes.nats import free_ports
 from tests.running import Running, adsum, environment
-from tests.xmpp.peers import PATIENCE, Count, Greet, Greeter, Typed, watch
+from tests.xmpp.peers import PATIENCE, Count, Greet, Greeter, Repeat, Typed, watch
 
 as_component = pytest.mark.parametrize("mode", ["component"])
 
@@ -107,9 +107,34 @@ async def test_the_command(start, where, tmp_path):
         assert f"XMPP as {where.address}" in up.ready
         agent = await start(Typed)
         assert (await agent.ask("greeter", Greet(name="Ada"))).text == "Hello, Ada"
+        sniffing = "sniff", "greeter", "--recent", "10", "--count", "2"
+        sniffed = (await asyncio.to_thread(up.run, *sniffing)).stdout
+        assert agent.jid.bare in sniffed and "Hello, Ada" in sniffed
     assert "Traceback" not in up.output and "WARNING" not in up.output
 
 
 def test_the_command_asks_for_the_secret(tmp_path):
     done = adsum("up", "--no-bundled", "--xmpp", COMPONENT, env=environment(tmp_path), check=False)
     assert done.returncode == 1 and "--xmpp-secret-file" in done.stderr
+
+
+async def test_prosodys_usual_rate_limit_is_not_taken_for_a_lost_server(server, monkeypatch):
+    ports = free_ports(2)
+    with prosody(*ports, add="limits"):
+        async with Platform() as near, Platform() as far:
+            await far.spawn(Greeter, "greeter")
+            await far.use(Xmpp(far, COMPONENT, SECRET, server=f"127.0.0.1:{ports[1]}"))
+            where = {"server": f"127.0.0.1:{ports[0]}", "domains": [COMPONENT]}
+            await near.use(Xmpp(near, "slow@localhost", SECRET, **where))
+            monkeypatch.setattr("adsum.transport.xmpp.outbox._PATIENCE", 3)
+            asking = near.ask(f"greeter@{COMPONENT}", Repeat(text="x" * 60_000, times=0))
+            assert await asking == ""
+
+
+async def test_an_account_does_not_log_in_without_tls(server):
+    ports = free_ports(2)
+    with prosody(*ports, without="tls"):
+        async with Platform() as platform:
+            gateway = Xmpp(platform, "own@localhost", SECRET, server=f"127.0.0.1:{ports[0]}")
+            with pytest.raises(ConnectionError, match="TLS"):
+                await platform.use(gateway)

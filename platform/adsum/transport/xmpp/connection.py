@@ -16,6 +16,7 @@ from adsum.transport.xmpp.addresses import domain_of
 log = logging.getLogger("adsum")
 
 _LOGIN = 30.0
+_NO_TLS = "it offers no TLS, which an account needs"
 
 
 @dataclass
@@ -79,11 +80,11 @@ class Connection:
             stream.enable_direct_tls = False
         self._parse, stream._spawn_event = stream._spawn_event, self._take
         for event, handler in {
-            "session_start": lambda _: self._open.set(),
+            "session_start": self._started,
             "connection_failed": lambda error: self.abort(str(error)),
             "ssl_invalid_chain": lambda error: self.abort(_explained(error)),
-            "failed_all_auth": lambda _: self.abort("the account or its password was refused"),
-            "stream_error": lambda e: self.abort(f"{e['condition']} {e['text']}".strip()),
+            "failed_all_auth": self._refused,
+            "stream_error": self._stream_error,
             "disconnected": lambda why: self.abort(_explained(why)),
         }.items():
             stream.add_event_handler(event, handler)
@@ -91,6 +92,26 @@ class Connection:
     @property
     def resource(self) -> str:
         return str(self._stream.boundjid.resource)
+
+    @property
+    def _in_the_clear(self) -> bool:
+        transport = self._stream.transport
+        account = "@" in self._login.address
+        return account and transport is not None and not transport.get_extra_info("ssl_object")
+
+    def _started(self, event: object) -> None:
+        """slixmpp goes on without TLS if the server asks for no login."""
+        if self._in_the_clear:
+            self.abort(_NO_TLS)
+        self._open.set()
+
+    def _refused(self, event: object) -> None:
+        self.abort(_NO_TLS if self._in_the_clear else "the account or its password was refused")
+
+    def _stream_error(self, error: Any) -> None:
+        if error["condition"] == "undefined-condition" and self._in_the_clear:
+            self.abort(_NO_TLS)  # as Prosody says it
+        self.abort(f"{error['condition']} {error['text']}".strip())
 
     async def _register(self, form: object) -> None:
         """SPADE's embedded server begins with no accounts, and its agents make their own."""

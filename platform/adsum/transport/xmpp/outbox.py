@@ -16,6 +16,8 @@ _BATCH = 200
 _LINGER = 0.05
 _QUIET = 20.0
 _PATIENCE = 30.0
+_SLOWEST = 5000
+"""Bytes a second. Prosody's usual configuration reads only 10,000 from an account."""
 
 
 class Outbox(Endpoint):
@@ -34,6 +36,7 @@ class Outbox(Endpoint):
         self._connection: Connection | None = None
         self._unwritten: list[bytes] = []
         self._gathering = False
+        self._unpinged = 0
         self._in_doubt: dict[int, Mail] = {}
         self._confirmed = 0
         self._waiting: deque[tuple[int, Callable[[], None]]] = deque()
@@ -48,7 +51,7 @@ class Outbox(Endpoint):
         ).encode()
 
     def connected(self, connection: Connection) -> None:
-        self._connection = connection
+        self._connection, self._unpinged = connection, 0
         self._after(_QUIET, self._ping)
 
     def push(self, mail: Mail) -> None:
@@ -66,6 +69,7 @@ class Outbox(Endpoint):
 
     def write(self, data: bytes) -> None:
         """The first stanza of a pass of the loop leaves at once, and the others together."""
+        self._unpinged += len(data)
         if self._gathering:
             self._unwritten.append(data)
         elif self._connection is not None:
@@ -104,7 +108,8 @@ class Outbox(Endpoint):
         if self._covered is None and (connection := self._connection) is not None:
             self._covered = len(self.box)
             self.write(self._ping_stanza)
-            self._after(_PATIENCE, lambda: connection.abort(f"no answer in {_PATIENCE:g} s"))
+            patience, self._unpinged = _PATIENCE + self._unpinged / _SLOWEST, 0
+            self._after(patience, lambda: connection.abort(f"no answer in {patience:.0f} s"))
 
     def ping_answered(self) -> None:
         count, self._covered = self._covered or 0, None
