@@ -233,3 +233,16 @@ async def test_revoking_a_token_forgets_its_empty_leaf(tmp_path):
             while "phone-of-x" in await hub.ams.nodes():
                 pass
     assert b"phone-of-x" not in (tmp_path / "platform.db").read_bytes()
+
+
+async def test_a_participants_empty_leaf_is_forgotten_when_it_has_gone(star, monkeypatch):
+    async with star.hub() as hub:
+        for name in ("busy", "idle"):
+            async with star.leaf(name, token=name) as leaf:
+                if name == "busy":
+                    await leaf.spawn(Counter)
+                monkeypatch.setattr("adsum.transport.hub.LEASE", 0.05)
+            while (node := (await hub.ams.nodes()).get(name)) and (node.online or name == "idle"):
+                pass
+            monkeypatch.undo()
+        assert sorted(await hub.ams.nodes()) == ["busy", "main"]

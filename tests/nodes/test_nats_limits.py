@@ -28,10 +28,10 @@ async def test_mail_and_commits_fit_a_lowered_max_payload(tmp_path):
 
 
 async def test_too_small_a_max_payload_is_refused(tmp_path):
-    with Servers(tmp_path, config="max_payload: 8KB") as servers:
-        with pytest.raises(OSError, match="max_payload"):
-            async with node(servers, "a"):
-                pass
+    config = "max_payload: 8KB"
+    with Servers(tmp_path, config=config) as servers, pytest.raises(OSError, match="max_payload"):
+        async with node(servers, "a"):
+            pass
 
 
 async def test_a_large_attachment_does_not_make_its_receiver_a_slow_consumer(tmp_path):

@@ -2,14 +2,16 @@
 
 from collections import deque
 from collections.abc import Callable
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from adsum.acl import AID
 from adsum.kernel.endpoint import Endpoint, stream_of
 from adsum.kernel.mail import Mail, Packed, pack
 from adsum.kernel.router import advance
-from adsum.kernel.wire import to_wire
-from adsum.transport.frames import GAP, GONE, MAX_CONTENT, NOT_HERE, Ack, Parcel
+from adsum.kernel.wire import Wire, to_wire
+from adsum.transport.custody import one_way
+from adsum.transport.frames import GAP, GONE, LOST, MAX_CONTENT, NOT_HERE, Ack, Parcel
 from adsum_ontologies.common import Reason
 
 if TYPE_CHECKING:
@@ -25,7 +27,6 @@ POST = "!post "
 _FIRST_CREDIT = 64
 _BURST = 250  # a sender gives way after this many, so that both ends work at once
 _IDLE_TICKS = 20
-_PARCEL = 500_000
 
 
 class Channel(Endpoint):
@@ -42,6 +43,7 @@ class Channel(Endpoint):
         "_stored",
         "_taken",
         "_ticks",
+        "_unhandled",
         "_unsent",
         "courier",
         "peer",
@@ -54,6 +56,8 @@ class Channel(Endpoint):
         self.courier = courier
         self.peer: Peer | None = None
         self._unsent: deque[Mail] = deque()
+        self._unhandled: list[Mail] = []
+        """Acknowledged, but only in the memory of a stateless agent. See `custody`."""
         self._last = 0
         """The serial of the last mail sent."""
         self._credit = _FIRST_CREDIT
@@ -99,6 +103,7 @@ class Channel(Endpoint):
         node = courier.atlas.locate(self.name)
         self.peer = courier.peer(node) if node is not None and node != courier.origin else None
         if node is None:
+            self._lose()
             self._settle(self.box[-1].serial if self.box else 0, self.router.unknown(self.name))
             self.close()
             return
@@ -117,12 +122,11 @@ class Channel(Endpoint):
         if self.blocked:
             self.admit()
 
-    def parcel(self) -> tuple[Parcel, int]:
+    def parcel(self, budget: int) -> tuple[Parcel, int]:
         """The next mails to send, and about how many bytes they are."""
-        box, unsent, courier = self.box, self._unsent, self.courier
-        after = self._last if box and box[0].serial <= self._last else 0
+        unsent, after = self._unsent, self._after()
         serials, mails, size = [], [], 0
-        while unsent and size < _PARCEL:
+        while unsent and size < budget:
             mail = unsent.popleft()
             wire = to_wire(mail)
             size += len(wire.data) + 100 if wire.data else 100
@@ -133,8 +137,16 @@ class Channel(Endpoint):
         if unsent and self.peer is not None:
             self.peer.wants_to_send(self)
         self.set_capacity()
+        return self._parcel(after, serials, mails), size
+
+    def _after(self) -> int:
+        return self._last if self.box and self.box[0].serial <= self._last else 0
+
+    def _parcel(self, after: int, serials: list[int], mails: list[Wire]) -> Parcel:
         to = self.name if type(self.name) is str else AID.of(self.name).to_data()
-        return Parcel(to, courier.origin, courier.stream, after, serials, mails), size
+        unhandled = self._unhandled[-1].serial if self._unhandled else 0
+        courier = self.courier
+        return Parcel(to, courier.origin, courier.stream, after, serials, mails, unhandled)
 
     def acknowledged(self, ack: Ack) -> None:
         if ack.verdict == GAP:
@@ -144,11 +156,31 @@ class Channel(Endpoint):
                 delay = min(0.005 * 2**self._misses, 1.0)
                 self.courier.later(delay, self._retry, min(self._misses + 1, 8))
                 self._misses = -1
+        elif ack.verdict == LOST:
+            if self._unhandled and self._unhandled[0].serial <= ack.upto:
+                self._lose()
+                self.reroute()
         elif ack.verdict == GONE:
+            self._lose()
             self._settle(ack.upto, Reason(code="unknown-agent", text=ack.reason))
         else:
             self._credit, self._ticks, self._misses = ack.credit, 0, 0
+            if ack.unhandled != () or self._unhandled:
+                self._note_unhandled(ack)
             self._settle(ack.upto, None)
+
+    def _note_unhandled(self, ack: Ack) -> None:
+        taken = takewhile(lambda mail: mail.serial <= ack.upto, self.box)
+        self._unhandled += filter(one_way, taken)
+        if ack.unhandled is not None:
+            ids = set(ack.unhandled)
+            self._unhandled = [m for m in self._unhandled if m.serial > ack.upto or m.id in ids]
+
+    def _lose(self) -> None:
+        mails, self._unhandled = self._unhandled, []
+        text = f"{self.name} was lost with its node, and may or may not have handled this"
+        for mail in mails:
+            self.router.bounce(mail, Reason(code="node-lost", text=text))
 
     def _retry(self, misses: int) -> None:
         if self._misses < 0:
@@ -173,8 +205,10 @@ class Channel(Endpoint):
     def tick(self) -> None:
         """Ask after mail that has had no answer, and store it. An idle channel closes."""
         self._ticks += 1
+        if self._unhandled and self.peer is not None and self.peer.online:
+            self.peer.relay(self._parcel(self._after(), [], []))
         if not (self.box or self.blocked):
-            if self._ticks > _IDLE_TICKS:
+            if self._ticks > _IDLE_TICKS and not self._unhandled:
                 self.close()
         elif self._ticks > 1:
             self.store()
@@ -215,8 +249,11 @@ class Channel(Endpoint):
         """The name has come to this node, so deliver here what it has not had elsewhere."""
         courier, mails = self.courier, list(self.box)
         self.box.clear()
+        stream = stream_of(courier.origin, courier.stream)
+        if self._unhandled and (endpoint.marks or {}).get(stream, 0) < self._unhandled[-1].serial:
+            self._lose()  # this is a stand-in, not the agent on the move
         for mail in mails:
-            if advance(endpoint, stream_of(courier.origin, courier.stream), mail.serial):
+            if advance(endpoint, stream, mail.serial):
                 self.router.deliver(mail)
         for _, callback in self._taken:
             endpoint.when_taken(callback)

@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from adsum.acl import AID
 from adsum.kernel.asking import STREAMS
+from adsum.kernel.cell import Cell
 from adsum.kernel.endpoint import Endpoint, stream_of
 from adsum.kernel.journal import Tables
 from adsum.kernel.mail import PROBE
@@ -21,7 +22,8 @@ from adsum.kernel.router import advance
 from adsum.kernel.scheduler import Waiter
 from adsum.kernel.wire import from_stored, from_wire
 from adsum.transport.channel import HELD, POST, Channel
-from adsum.transport.frames import GAP, GONE, NOT_HERE, Ack, Parcel
+from adsum.transport.custody import Custody
+from adsum.transport.frames import GAP, GONE, LOST, NOT_HERE, Ack, Parcel
 from adsum.transport.peer import Peer
 from adsum_ontologies.common import Reason
 
@@ -63,6 +65,7 @@ class Courier:
         self.atlas = atlas
         self.channels: dict[str, Channel] = {}
         self.peers: dict[str, Peer] = {}
+        self.custody = Custody(self)
         self.lost = 0
         self._logs = logs
         self._foreign: dict[str, Endpoint] = {}
@@ -196,6 +199,9 @@ class Courier:
                 return
         key = stream_of(origin, parcel.stream)
         had = target.marks.get(key, 0) if target.marks else 0
+        if had < parcel.unhandled:  # this is not the agent that took them
+            self.peer(origin).acknowledge(Ack(str(name), origin, parcel.unhandled, verdict=LOST))
+            return
         if had < parcel.after:
             self.peer(origin).acknowledge(Ack(str(name), origin, 0, verdict=GAP))
             return
@@ -208,7 +214,9 @@ class Courier:
                     mail.to = name if target.local else mail.to
                     (router.deliver if wire.act == PROBE else router.post)(mail)
             had = parcel.serials[-1]
-        target.when_taken(partial(self._acknowledge, target, str(name), origin, had))
+        target.when_taken(
+            partial(self._acknowledge, target, str(name), origin, had, not parcel.mails)
+        )
 
     def _elsewhere(self, name: str, parcel: Parcel) -> Endpoint | None:
         """For a foreign name, what remembers the parcels for it. Any other is not taken here."""
@@ -224,19 +232,23 @@ class Courier:
             self.peer(parcel.origin).acknowledge(ack)
         return None
 
-    def _acknowledge(self, target: Endpoint, name: str, origin: str, upto: int) -> None:
+    def _acknowledge(
+        self, target: Endpoint, name: str, origin: str, upto: int, asked: bool
+    ) -> None:
         if target.fenced:
             return
         queue = target if target.local else self.router.find(name) or target
         room = len(queue.box) < queue.capacity
-        self.peer(origin).acknowledge(Ack(name, origin, upto, queue.capacity if room else 0))
+        ack = Ack(name, origin, upto, queue.capacity if room else 0)
+        self.peer(origin).acknowledge(ack, _stateless(target), asked)
         if not room and (origin, name) not in self._owed:
             self._owed.add((origin, name))
             queue.when_room(partial(self._grant, queue, name, origin))
 
     def _grant(self, queue: Endpoint, name: str, origin: str) -> None:
         self._owed.discard((origin, name))
-        self.peer(origin).acknowledge(Ack(name, origin, 0, max(queue.capacity, 1)))
+        ack = Ack(name, origin, 0, max(queue.capacity, 1))
+        self.peer(origin).acknowledge(ack, _stateless(queue))
 
     # Waiting and ending
 
@@ -259,6 +271,8 @@ class Courier:
             async with asyncio.timeout(self.node.grace / 4):
                 channels = self.channels.values()
                 await self.delivered([c for c in channels if c.peer and c.peer.online])
+                while any(peer.busy for peer in self.peers.values()):  # noqa: ASYNC110
+                    await asyncio.sleep(0.001)  # for the last acknowledgements
 
     def close(self) -> None:
         self._closed = True
@@ -269,6 +283,10 @@ class Courier:
             channel.give_up(reason)
         if self.lost:
             log.warning("%d messages for other nodes were not delivered", self.lost)
+
+
+def _stateless(target: Endpoint) -> Cell | None:
+    return target if isinstance(target, Cell) and not target.durable else None
 
 
 class _Foreign(Endpoint):

@@ -27,6 +27,9 @@ class _End:
     async def receive_bytes(self, timeout: float) -> bytes:
         return (await self.receive()).data or b""
 
+    async def close(self, **why: object) -> None:
+        await self.send_bytes(None)
+
 
 @asynccontextmanager
 async def link_to(hub: "Hub", participant: str) -> AsyncIterator[Any]:

@@ -20,7 +20,7 @@ CHUNK = 1_000_000
 
 _HEAD = struct.Struct("!HHH")  # frame, index, count
 
-TAKEN, GAP, NOT_HERE, GONE = range(4)
+TAKEN, GAP, NOT_HERE, GONE, LOST = range(5)
 
 
 class Parcel(Struct, array_like=True, gc=False):
@@ -33,6 +33,8 @@ class Parcel(Struct, array_like=True, gc=False):
     """The serial that the receiver must have had already; 0 if all before were acknowledged."""
     serials: list[int]
     mails: list[Wire]
+    unhandled: int = 0
+    """The last serial that the receiver has acknowledged, and may hold only in its memory."""
 
 
 class Ack(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -43,6 +45,8 @@ class Ack(Struct, array_like=True, omit_defaults=True, gc=False):
     """How many unacknowledged mails the origin may have."""
     verdict: int = TAKEN
     reason: str = ""
+    unhandled: tuple[int, ...] | None = ()
+    """The ids of the one-way mail that a crash would take with it; `None` if it is not said."""
 
 
 class Frame(Struct, array_like=True, gc=False):

@@ -4,24 +4,23 @@ import asyncio
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 
-from adsum.acl.content import ContentError, from_json, to_json
+from adsum.acl.content import from_json, to_json
 from adsum.kernel.cell import Cell
 from adsum.kernel.errors import Refuse, SpawnError
 from adsum.kernel.journal import Tables
 from adsum.kernel.marks import on
 from adsum.kernel.network import steward_of
 from adsum.kernel.node import Node, check_name
-from adsum.kernel.router import AMS
 from adsum.services.directory import Directory, Entry
 from adsum.services.steward import Steward
 from adsum.transport import websocket
 from adsum.transport.arbiter import Arbiter
 from adsum.transport.courier import node_in
+from adsum.transport.customs import Customs
 from adsum.transport.depot import Depot
 from adsum.transport.frames import VERSION, Parcel
 from adsum.transport.roster import Home, Leaf, Roster
@@ -51,6 +50,9 @@ MAX_NAMES = 1000
 """Names on the leaf of one participant."""
 
 
+_LONGEST = 128
+
+
 class HubSteward(Steward):
     def __init__(self, network: "Hub") -> None:
         self.hub = network
@@ -77,6 +79,7 @@ class Hub(Star):
         self.reserved = reserved
         self._directory = directory
         self._links: dict[str, asyncio.Task[Any]] = {}
+        self._customs: dict[str, Customs] = {}
         self._visits = Counter[str]()
         self._unreported: dict[str, set[str]] = {}
         self._arbiter = Arbiter(node, self.roster, self._links)
@@ -132,13 +135,12 @@ class Hub(Star):
         return True
 
     def others(self) -> list[NodeInfo]:
-        agents = Counter(h.node for h in self.roster.homes.values() if h.kind != "client")
         return [
             NodeInfo(
                 name=name,
                 role="leaf",
                 online=name in self._links,
-                agents=agents[name],
+                agents=self.roster.agents[name],
                 classes=leaf.classes,
             )
             for name, leaf in self.roster.leaves.items()
@@ -181,6 +183,7 @@ class Hub(Star):
                 for channel in list(self.courier.peer(leaf).channels):
                     channel.reroute()
                 del self.courier.peers[leaf]
+                self._customs.pop(leaf, None)
                 self.links_changed()
 
     # Links
@@ -188,9 +191,10 @@ class Hub(Star):
     async def serve(self, socket: "WebSocketResponse", only: str | None = None) -> None:
         """Be the hub of the leaf on this WebSocket. A participant may `only` be that node."""
         try:
-            hello = from_json(await socket.receive_bytes(timeout=LEASE), Hello)
+            said = await websocket.receive_whole(socket, LEASE, short=only is not None)
+            hello = from_json(said, Hello)
             await self._admit(hello, only)
-        except (ContentError, SpawnError, TypeError, TimeoutError) as error:
+        except (ValueError, SpawnError, TypeError, TimeoutError) as error:
             await socket.send_bytes(to_json(Welcome(refusal=str(error) or "no hello")))
             return
         name, task = hello.node, asyncio.current_task()
@@ -201,9 +205,9 @@ class Hub(Star):
         self._links[name] = task
         self._visits[name] += 1
         try:
-            await socket.send_bytes(to_json(await self._welcome(hello)))
-            peer = self.courier.peer(name)
-            await websocket.carry(socket, self.courier, peer, partial(self._check, name))
+            await websocket.send_whole(socket, to_json(await self._welcome(hello)))
+            customs = self._customs.setdefault(name, Customs(self, name))
+            await websocket.carry(socket, self.courier, self.courier.peer(name), customs)
         finally:
             del self._links[name]
             self._visits[name] += 1
@@ -251,24 +255,12 @@ class Hub(Star):
         if self._visits[leaf] == visit:
             for name in self.roster.names_on(leaf):
                 self._list(name, None)
+            known, mail = self.roster.leaves.get(leaf), self.courier.peers.get(leaf)
+            held = mail is not None and any(channel.box for channel in mail.channels)
+            if known and not (known.killed or held or self.roster.count_on(leaf)):
+                self.dismiss(leaf)  # a participant's leaf is named after a person
 
-    def _check(self, leaf: str, parcel: Parcel) -> None:
-        """Let a leaf speak only for its own names, and with the rights of its token."""
-        if parcel.origin != leaf or len(parcel.serials) != len(parcel.mails):
-            raise ValueError("a parcel is not what it claims")
-        if self.roster.leaves[leaf].operator:
-            return
-        for mail in parcel.mails:
-            mail.guest, mail.to = True, parcel.to
-            sender = mail.sender
-            if sender == AMS and mail.act == "failure":
-                asked = self.node.router.pending.get(mail.re or 0)
-                if asked is None or self._may_use(leaf, asked.mail.to):
-                    continue
-            if not isinstance(sender, str) or not self._may_use(leaf, sender):
-                raise ValueError(f"the leaf {leaf!r} sent mail as {sender!r}")
-
-    def _may_use(self, leaf: str, name: str) -> bool:
+    def may_use(self, leaf: str, name: str) -> bool:
         if (node := self.locate(name)) is not None:
             return node == leaf
         if "@" in name or ":" in name or self.node.has(name):
@@ -321,10 +313,8 @@ class Hub(Star):
             self._unreported.get(leaf, set()).discard(name)
             return True
         home = roster.homes.get(name)
-        crowded = (
-            not self._arbiter.trusts(leaf) and not home and len(roster.names_on(leaf)) >= MAX_NAMES
-        )
-        if crowded or ":" in name or not self._may_use(leaf, name):
+        crowded = not self._arbiter.trusts(leaf) and not home and roster.count_on(leaf) >= MAX_NAMES
+        if crowded or len(name) > _LONGEST or ":" in name or not self.may_use(leaf, name):
             return False
         home = home or Home(leaf, leaf, secrets.randbits(62))
         home.kind, home.durable = card.kind, card.durable

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import random
 import secrets
+import urllib.request
 from collections.abc import AsyncIterator, Callable
 from functools import partial
 from typing import Any
@@ -27,6 +28,7 @@ from adsum.services.steward import Steward
 from adsum.transport import websocket
 from adsum.transport.courier import node_in
 from adsum.transport.frames import VERSION, Parcel
+from adsum.transport.listening import is_loopback
 from adsum.transport.star import Star, in_transit
 from adsum.transport.vocabulary import Card, Hello, Report, Settle, Transfer, Welcome
 from adsum_ontologies import Action
@@ -36,7 +38,8 @@ log = logging.getLogger("adsum")
 
 _LOG = "!leaf"
 _HUB = "the hub"
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
+_REFUSALS = (400, 401, 403, 404, 409)
+"""The statuses that are no passing fault of the hub or of a proxy."""
 
 Dial = Callable[[], contextlib.AbstractAsyncContextManager[Any]]
 """Opens a new link to the hub, and gives its WebSocket."""
@@ -73,7 +76,7 @@ class Leaf(Star):
         self._departed = set(known.get("departed", ()))
         self._directory = directory
         self._identity: int = known.get("hub", {}).get("identity") or secrets.randbits(62)
-        self._link: asyncio.Task[None] | None = None
+        self._link: asyncio.Task[str] | None = None
         self._linked = asyncio.Event()
         self._news: dict[str, None] = {}
         self._claimed: set[str] = set()
@@ -111,14 +114,15 @@ class Leaf(Star):
         address = URL(url)
         if address.scheme not in ("http", "https", "ws", "wss") or not address.host:
             raise ValueError(f"{url!r} is not a platform's address, such as http://127.0.0.1:8470")
-        if address.scheme in ("http", "ws") and address.host not in _LOOPBACK:
+        if address.scheme in ("http", "ws") and not is_loopback(address.host):
             raise ValueError(f"{url} would send the token unencrypted; use https")
-        headers = {"Authorization": f"Bearer {token}"}
         timeout = aiohttp.ClientTimeout(total=10)
-        async with aiohttp.ClientSession(headers=headers, timeout=timeout) as session:
+        async with aiohttp.ClientSession(timeout=timeout) as session:
             dial = partial(
                 session.ws_connect,
                 address if address.name == "ws" else address / "ws",
+                headers={"Authorization": f"Bearer {token}"},  # a session's would go to a proxy too
+                proxy=_proxy_for(address.host),
                 protocols=[websocket.SUBPROTOCOL],
                 heartbeat=websocket.HEARTBEAT,
                 max_msg_size=websocket.MAX_CHUNK,
@@ -144,11 +148,11 @@ class Leaf(Star):
         delay, complaint = 0.05, ""
         while True:
             try:
-                await self._connect(dial, first)
-                delay, fault = 0.05, "the link has ended"
+                if not (fault := await self._connect(dial, first)):
+                    delay, fault = 0.05, "the link has ended"
             except (aiohttp.ClientError, OSError, TypeError, ValueError) as error:
                 fault = _explain(error)
-                refused = isinstance(error, JoinError | aiohttp.WSServerHandshakeError)
+                refused = isinstance(error, JoinError) or getattr(error, "status", 0) in _REFUSALS
                 if not first.done() and (refused or not self._hub):
                     first.set_exception(JoinError(f"cannot join {hub}: {fault}"))
                     return
@@ -159,7 +163,7 @@ class Leaf(Star):
             await asyncio.sleep(delay * random.uniform(0.5, 1))
             delay = min(delay * 2, 2.0)
 
-    async def _connect(self, dial: Dial, first: asyncio.Future[None]) -> None:
+    async def _connect(self, dial: Dial, first: asyncio.Future[None]) -> str:
         async with dial() as socket:
             routes = self.node.router.routes
             clients = (name for name, port in routes.items() if isinstance(port, Inbox))
@@ -168,8 +172,8 @@ class Leaf(Star):
             hello = Hello(
                 version=VERSION, node=self.node.name, identity=self._identity, report=report
             )
-            await socket.send_bytes(to_json(hello))
-            self._welcomed(from_json(await socket.receive_bytes(timeout=30), Welcome))
+            await websocket.send_whole(socket, to_json(hello))
+            self._welcomed(from_json(await websocket.receive_whole(socket, 30), Welcome))
             peer = self.courier.peer(_HUB)
             link = self._link = asyncio.ensure_future(websocket.carry(socket, self.courier, peer))
             self._linked.set()
@@ -177,7 +181,7 @@ class Leaf(Star):
             if not first.done():
                 first.set_result(None)
             try:
-                await link
+                return await link
             finally:
                 self._link = None
                 self._linked.clear()
@@ -300,7 +304,19 @@ class Leaf(Star):
             self._tell_hub(cell.name)
 
 
+def _proxy_for(host: str) -> str | None:
+    """aiohttp's `trust_env` would also read .netrc, whose login then clashes with the token."""
+    direct = is_loopback(host) or urllib.request.proxy_bypass(host)
+    proxy = None if direct else urllib.request.getproxies().get("https")
+    return f"http://{proxy}" if proxy and "://" not in proxy else proxy
+
+
 def _explain(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientHttpProxyError):  # its text has the proxy's password
+        return f"the proxy answered with HTTP status {error.status}"
     if isinstance(error, aiohttp.WSServerHandshakeError):
-        return "the token is not valid" if error.status == 401 else f"HTTP status {error.status}"
+        if error.status == 401:
+            return "the token is not valid"
+        said = error.headers.get("Adsum-Reason") if error.headers else None
+        return said or f"HTTP status {error.status}"
     return str(error) or type(error).__name__

@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
+from adsum.kernel.cell import Cell
 from adsum.kernel.journal import StorageError
 from adsum.kernel.scheduler import Waiter
 from adsum.transport.depot import size_of
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 _FRAME = 500_000
 _RELAYED = 10_000
+_NOT_ASKED = (None, False)
 
 
 class Peer:
@@ -29,8 +31,13 @@ class Peer:
         self._courier = courier
         self._ready: dict[Channel, None] = {}
         self._acks: dict[tuple[str, str, int], Ack] = {}
+        self._stateless: dict[tuple[str, str, int], tuple[Cell, bool]] = {}
         self._relayed: deque[Parcel] = deque()
         self._idle: Waiter | None = None
+
+    @property
+    def busy(self) -> bool:
+        return self.online and self._idle is None
 
     def _rouse(self) -> None:
         if self._idle is not None:
@@ -45,8 +52,11 @@ class Peer:
         self.channels.discard(channel)
         self._ready.pop(channel, None)
 
-    def acknowledge(self, ack: Ack) -> None:
+    def acknowledge(self, ack: Ack, stateless: Cell | None = None, asked: bool = False) -> None:
+        """For a `stateless` agent it will say what is unhandled; all of that, if `asked`."""
         key = (ack.origin, ack.to, ack.verdict)
+        if stateless is not None:
+            self._stateless[key] = stateless, asked or self._stateless.get(key, _NOT_ASKED)[1]
         if (earlier := self._acks.get(key)) is not None:
             ack.upto = max(ack.upto, earlier.upto)
         self._acks[key] = ack
@@ -67,9 +77,12 @@ class Peer:
         while self._ready and size < _FRAME:
             channel = next(iter(self._ready))
             del self._ready[channel]
-            parcel, length = channel.parcel()
+            parcel, length = channel.parcel(_FRAME - size)
             parcels.append(parcel)
             size += length
+        while self._stateless:
+            key, (cell, asked) = self._stateless.popitem()
+            self._courier.custody.describe(self._acks[key], cell, asked=asked)
         acks, self._acks = list(self._acks.values()), {}
         return Frame(parcels, acks)
 

@@ -1,5 +1,6 @@
 """A hub's record of its leaves, and of the names that live on them."""
 
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -42,6 +43,12 @@ class Roster:
         self.on_change: Callable[[str], None] = lambda name: None
         self.leaves = msgspec.convert(stored.get("leaves", {}), dict[str, Leaf])
         self.homes = msgspec.convert(stored.get("homes", {}), dict[str, Home])
+        self.agents = Counter[str]()
+        """How many agents each node has."""
+        self._names: dict[str, dict[str, bool]] = {}
+        self._node_of: dict[str, str] = {}
+        for name, home in self.homes.items():
+            self._index(name, home)
 
     def put_leaf(self, name: str, leaf: Leaf) -> None:
         self.leaves[name] = leaf
@@ -56,11 +63,25 @@ class Roster:
             del self.homes[name]
         else:
             self.homes[name] = home
+        self._index(name, home)
         self._store("homes", name, home)
         self.on_change(name)
 
+    def _index(self, name: str, home: Home | None) -> None:
+        if (before := self._node_of.pop(name, None)) is not None:
+            self.agents[before] -= self._names[before].pop(name)
+            if not self._names[before]:
+                del self._names[before], self.agents[before]
+        if home is not None:
+            self._node_of[name] = home.node
+            self._names.setdefault(home.node, {})[name] = is_agent = home.kind != "client"
+            self.agents[home.node] += is_agent
+
     def names_on(self, node: str) -> list[str]:
-        return [name for name, home in self.homes.items() if home.node == node]
+        return list(self._names.get(node, ()))
+
+    def count_on(self, node: str) -> int:
+        return len(self._names.get(node, ()))
 
     def _store(self, table: str, key: str, value: Any) -> None:
         if self._journal is not None:

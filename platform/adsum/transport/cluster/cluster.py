@@ -42,6 +42,10 @@ class ClusterSteward(HubSteward, Sniffable):
         check_fits(self._port.node, action.name, msgpack.decode(action.image_data))
 
 
+def _counted_on(held: Holding | None) -> str | None:
+    return held.leaf or held.node if held and held.kind != "client" else None
+
+
 class Cluster(Hub):
     """Knows where the cluster's names are, and keeps that in step with this node."""
 
@@ -62,6 +66,7 @@ class Cluster(Hub):
         self.holdings = holdings = Holdings(self)
         self._members = membership.members.records
         self._held = membership.names.records
+        self._agents = Counter(map(_counted_on, self._held.values()))
         self.carrier = Carrier(self.courier, membership)
         self._moves = Moves(self)
         assert node.journal is not None
@@ -117,11 +122,10 @@ class Cluster(Hub):
 
     def locate(self, name: str) -> str | None:
         if "@" in name:
+            if self._has_gateway or not fits_subject(name):
+                return None
             doors = (node for node, one in self._members.items() if one.gateway and one.alive)
-            others = (node for node in doors if node != self.node.name)
-            return (
-                None if self._has_gateway or not fits_subject(name) else min(others, default=None)
-            )
+            return min((node for node in doors if node != self.node.name), default=None)
         if node := node_in(name):
             own = node in self.roster.leaves
             return node if own or (node != self.node.name and self.hub_of(node)) else None
@@ -149,14 +153,12 @@ class Cluster(Hub):
         peer.relay(parcel)
         return True
 
-    def _may_use(self, leaf: str, name: str) -> bool:
+    def may_use(self, leaf: str, name: str) -> bool:
         held = self._held.get(name)
-        return (held is not None and held.leaf == leaf) or super()._may_use(leaf, name)
+        return (held is not None and held.leaf == leaf) or super().may_use(leaf, name)
 
     def others(self) -> list[NodeInfo]:
-        held = self._held.values()
-        agents = Counter(one.leaf or one.node for one in held if one.kind != "client")
-        nodes = {leaf.name: leaf for leaf in super().others()}
+        nodes, agents = {leaf.name: leaf for leaf in super().others()}, self._agents
         for name, member in self._members.items():
             if name == self.node.name:
                 continue
@@ -216,6 +218,8 @@ class Cluster(Hub):
 
     def _holding_changed(self, name: str, old: Holding | None) -> None:
         held = self._held.get(name)
+        self._agents[_counted_on(old)] -= 1
+        self._agents[_counted_on(held)] += 1
         if not held or not old or (held.node, held.boot) != (old.node, old.boot):
             self.courier.moved(name)
         if not (held and held.arriving):
@@ -297,10 +301,13 @@ class Cluster(Hub):
         return self.node.name
 
     async def check_move(self, cell: Cell, node: str) -> None:
-        await (super() if self._reaches_leaf(node) else self._moves).check_move(cell, node)
+        check_move = super().check_move if self._reaches_leaf(node) else self._moves.check_move
+        await check_move(cell, node)
 
     async def move(self, cell: Cell, node: str) -> None:
-        await (super() if self._reaches_leaf(node) else self._moves).move(cell, node)
+        move = super().move if self._reaches_leaf(node) else self._moves.move
+        await move(cell, node)
 
     async def clone(self, name: str, likeness: Tables, node: str) -> None:
-        await (super() if self._reaches_leaf(node) else self._moves).clone(name, likeness, node)
+        clone = super().clone if self._reaches_leaf(node) else self._moves.clone
+        await clone(name, likeness, node)

@@ -33,10 +33,8 @@ class Moves:
 
     def member_for(self, target: str, kind: str) -> str:
         """The other member that is the target or its hub, if both can take the class."""
-        hub, nodes = (
-            self.cluster.hub_of(target),
-            {node.name: node for node in self.cluster.others()},
-        )
+        hub = self.cluster.hub_of(target)
+        nodes = {node.name: node for node in self.cluster.others()}
         if hub is None:
             raise unknown_node(target)
         for node in (nodes[target], nodes[hub]):
