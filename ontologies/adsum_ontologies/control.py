@@ -87,7 +87,9 @@ class Agents(Concept):
 
 
 class ListAgents(Action[Agents]):
-    """List every agent and attached client."""
+    """List every agent and attached client, or just the one with this name."""
+
+    name: str | None = None
 
 
 class HandlerInfo(Concept):
@@ -138,12 +140,13 @@ class Inspect(Action[Inspection]):
 
 
 class NodeInfo(Concept):
-    """`role` is `main`, `leaf` or `cluster`."""
+    """`role` is `main`, `leaf` or `cluster`. A leaf's `owner` is `operator` or `participant`."""
 
     name: str
     role: str
+    owner: str | None = None
     online: bool = True
-    agents: int = 0
+    agents: int | None = None
     classes: tuple[str, ...] = ()
 
 

@@ -91,10 +91,10 @@ async def test_jade_subscribes_to_our_df(ours):
     assert await report(ours) == f"[new@{ours.home}/1]"
     await ours.ams.kill("new")
     assert (await report(ours)).endswith(" left]")
-    watchers = len(ours.directory.watchers)
+    assert ours.directory._waiting
     assert await command(ours, "unsubscribe") == "done"
     await command(ours, "search books")
-    assert len(ours.directory.watchers) == watchers - 1
+    assert not ours.directory._waiting
 
 
 async def test_we_subscribe_to_jades_df(ours):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from adsum import AID, Concept, Failed, Message, Platform, Private, Refused
-from adsum.services.matching import matches
+from adsum import AID, Agent, Concept, Failed, Message, Platform, Private, Refused
+from adsum.services.matching import keys, keys_suffice, matches
 from adsum_ontologies import control
 from adsum_ontologies.management import DFAgentDescription, Property, ServiceDescription
 from tests.kernel.cast import Counter, Greeter, Listener, Note
@@ -124,7 +124,7 @@ async def test_a_lease_lapses_and_each_change_is_heard_once(platform):
         heard = [bool((await anext(changes))[0].services) for _ in range(5)]
         assert heard == [True, True, False, True, False]
     await asyncio.sleep(1)
-    assert len(platform.directory.watchers) == 1
+    assert not platform.directory._waiting
 
 
 async def test_life_cycle_commands_on_others_need_the_operator(platform):
@@ -216,3 +216,56 @@ def test_the_index_finds_what_a_scan_finds(listed, templates):
                 assert list(directory.search(template)) == scan
 
     asyncio.run(check())
+
+
+WORDS = st.none() | st.sampled_from(["a", "A", "b"])
+LISTS = st.lists(st.sampled_from(["a", "B"]), max_size=2).map(tuple)
+SERVICES = st.builds(ServiceDescription, name=WORDS, type=WORDS, protocols=LISTS)
+ENTRIES = st.builds(
+    DFAgentDescription, services=st.lists(SERVICES, max_size=2).map(tuple), languages=LISTS
+)
+
+
+@given(ENTRIES, st.lists(ENTRIES, min_size=10, max_size=10))
+def test_the_index_alone_decides_only_where_it_agrees_with_matching(template, entries):
+    for entry in entries:
+        has_keys = set(keys(template)) <= set(keys(entry))
+        assert has_keys >= matches(template, entry)
+        if keys_suffice(template):
+            assert has_keys == matches(template, entry)
+
+
+async def test_the_ams_finds_a_name_in_any_letter_case(platform):
+    await platform.launch({"Bob": Greeter, "eve": Greeter})
+    for name in ("Bob", "bob", "BOB@ADSUM"):
+        assert [entry.name for entry in await platform.ams.search(name)] == ["Bob@adsum"]
+    assert await platform.ams.search("bobby") == ()
+    assert len(await platform.ams.search(limit=3)) == 3
+    assert await platform.ams.search(limit=0) == ()
+
+
+class Shy(Agent):
+    unlisted = True
+
+
+async def test_a_participant_sees_nothing_of_the_others(platform):
+    await platform.launch({"greeter": Greeter, "monitor": Shy})
+    ada, _ = [await platform.attach(name, operator=False) for name in ("ada", "evelyn")]
+    async with Platform(node="ada", join=platform) as own:
+        await own.spawn(Shy, "mine")
+        async with Platform(node="carol", join=platform) as other:
+            await other.spawn(Listener, "pocket")
+            assert {"monitor", "pocket", "evelyn"} < set(await platform.ams.agents())
+            assert await platform.ams.search("pocket")
+            assert set(await ada.ams.agents()) == {"ams", "df", "greeter", "ada", "mine"}
+            assert set(await own.ams.agents()) == {"ams", "df", "greeter", "mine"}
+            assert await ada.ams.search("pocket") == await ada.ams.search("monitor") == ()
+            nodes = await ada.ams.nodes()
+            assert {name: node.agents for name, node in nodes.items()} == {"main": None, "ada": 1}
+            for steward in ("node:carol", "node:main"):
+                with pytest.raises(Refused):
+                    await ada.ask(steward, control.ListAgents())
+            for name, hinted in (("greetr", True), ("monitr", 0), ("pockt", 0), ("evelin", 0)):
+                with pytest.raises(Failed) as failed:
+                    await ada.inform(name, Note(n=1))
+                assert ("did you mean" in str(failed.value)) == hinted

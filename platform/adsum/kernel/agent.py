@@ -11,7 +11,7 @@ from adsum.acl import Message
 from adsum.kernel import routines
 from adsum.kernel.compute import compute
 from adsum.kernel.endpoint import MAILBOX_SIZE
-from adsum.kernel.jobs import Job, changes
+from adsum.kernel.jobs import Changed, Job, changes
 from adsum.kernel.lifecycle import Life
 from adsum.kernel.scope import SCOPE, Scope
 from adsum.kernel.speaker import Speaker
@@ -32,6 +32,9 @@ class BaseAgent(Speaker, Generic[S]):
 
     mailbox_size: ClassVar[int] = MAILBOX_SIZE
     """How much mail may wait before senders have to."""
+
+    unlisted: ClassVar[bool] = False
+    """Whether the AMS lists these agents only to operators."""
 
     spawns: ClassVar[tuple[type["BaseAgent[Any]"], ...]] = ()
     """Classes that are installed along with this one, so that their stored agents resume."""
@@ -164,11 +167,14 @@ class BaseAgent(Speaker, Generic[S]):
 
     async def until(self, condition: Callable[[], object]) -> None:
         """Wait until a condition holds. It is checked now and after each turn."""
+        await self._until(lambda: bool(condition()))
+
+    async def _until(self, condition: Callable[[], bool]) -> None:
         if condition():
             return
         if self._port.in_turn() and not getattr(SCOPE.get(), "streams", False):
             raise RuntimeError("nothing can change while this turn waits; use a background task")
-        await self._port.when(lambda: bool(condition()))
+        await self._port.when(condition)
 
     async def changed(self) -> None:
         """Wait until state or store differ from when this task last called it, or began.
@@ -177,7 +183,7 @@ class BaseAgent(Speaker, Generic[S]):
         """
         cell, job = self._port, SCOPE.get()
         seen = job.seen if isinstance(job, Job) else changes(cell)
-        await BaseAgent.until(self, lambda: changes(cell) != seen)
+        await self._until(Changed(cell, seen))
         if isinstance(job, Job):
             job.seen = changes(cell)
 

@@ -17,6 +17,7 @@ from adsum.kernel.lifecycle import Life
 from adsum.kernel.mail import Mail
 from adsum.kernel.scheduler import Waiter
 from adsum.kernel.scope import SCOPE, Scope
+from adsum.kernel.watchers import Condition, Watch, Watchers
 from adsum_ontologies.common import Reason
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Cell(Port):
         self.error: str | None = None
         self.notes: dict[str, Any] | None = None
         """The platform's own facts about the agent, which are saved and moved with it."""
-        self.watchers: list[tuple[Callable[[], bool], Waiter]] | None = None
+        self.watchers: Watchers | None = None
         self._parked: Waiter | None = None
         self._token: int | None = None
         self._jobs: Jobs | None = None
@@ -106,6 +107,10 @@ class Cell(Port):
     @property
     def busy(self) -> bool:
         return self.holder is not None
+
+    @property
+    def public(self) -> bool:
+        return not type(self.agent).unlisted
 
     def replays_after_stop(self) -> bool:
         return self.stop_reason in ("shutdown", "restart", "move", "fenced") and self.durable
@@ -175,6 +180,12 @@ class Cell(Port):
         current = [self.mail] if self.mail else []
         return [*started, *current, *(item for item in self.box if type(item) is Mail)]
 
+    def _open_with_id(self, wanted: int | None) -> list[Mail]:
+        """As `open_mail`, without a look at each of the streams, which have no bound."""
+        started = self._jobs.with_id(wanted) if self._jobs else []
+        waiting = (self.mail, *self.box)
+        return started + [item for item in waiting if type(item) is Mail and item.id == wanted]
+
     def report(self, scope: Scope, error: BaseException) -> None:
         self.errors += 1
         self.error = f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
@@ -215,7 +226,8 @@ class Cell(Port):
             self.task = self.node.start_task(self._run(), self.name)
 
     def cancel(self, mail: Mail) -> bool:
-        targets = [question for question in self.open_mail() if _cancels(mail, question)]
+        candidates = self.open_mail() if mail.re is None else self._open_with_id(mail.re)
+        targets = [question for question in candidates if _cancels(mail, question)]
         if self._cancelling:
             targets = [question for question in targets if question is not self.mail]
         for question in targets:
@@ -238,7 +250,7 @@ class Cell(Port):
 
     def probe(self, mail: Mail) -> None:
         by_hand = any(h.act == "subscribe" and not h.streams for h in self.blueprint.handlers)
-        if not by_hand and all(question.id != mail.re for question in self.open_mail()):
+        if not by_hand and not self._open_with_id(mail.re):
             text = f"{self.name} has been started afresh, so updates are missing"
             gap = self.router.gap(mail, Reason(code="gap", text=text))
             self.when_taken(lambda: self.router.post(gap))
@@ -291,7 +303,7 @@ class Cell(Port):
                     self._forget_cancel()
                 self.turns += 1
                 if self.watchers:
-                    self.tell_watchers()
+                    self.watchers.tell()
                 self.holder = self.mail = None
                 if perf_counter() - self.since > scheduler.slice:
                     self.check_blocking()
@@ -348,23 +360,11 @@ class Cell(Port):
 
     # Waiting for a condition
 
-    def when(self, condition: Callable[[], bool]) -> Waiter:
+    def when(self, condition: Condition) -> Waiter:
         """A waiter that wakes after the first turn that leaves `condition` true."""
-        waiter = Waiter(self.router.scheduler)
         if self.watchers is None:
-            self.watchers = []
-        self.watchers.append((condition, waiter))
-        return waiter
-
-    def tell_watchers(self) -> None:
-        watchers, self.watchers = self.watchers or [], None
-        for condition, waiter in watchers:
-            try:
-                if not waiter.done and condition():
-                    waiter.wake()
-            except Exception as error:
-                waiter.wake(error)
-        self.watchers = [pair for pair in watchers if not pair[1].done]
+            self.watchers = Watchers()
+        return Watch(self.router.scheduler, self.watchers, condition)
 
 
 def _cancels(cancel: Mail, question: Mail) -> bool:

@@ -64,6 +64,11 @@ class Endpoint(Scope):
         return False
 
     @property
+    def public(self) -> bool:
+        """Whether any participant may learn this name."""
+        return False
+
+    @property
     def fenced(self) -> bool:
         return False
 

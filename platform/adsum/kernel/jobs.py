@@ -5,6 +5,7 @@ import types
 from collections import Counter, deque
 from collections.abc import AsyncIterator, Callable, Coroutine, Generator
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from adsum.kernel import dispatch
@@ -93,7 +94,7 @@ class Job(Scope):
                 keeper.rollback()
             cell.turns += not self.streams
             if cell.watchers:
-                cell.tell_watchers()
+                cell.watchers.tell()
             cell.holder = None
             if cell.waits:
                 cell.waits.discard(self.hold)
@@ -163,6 +164,17 @@ def changes(cell: "Cell") -> int:
     return cell.turns if cell.keeper is None else cell.keeper.version
 
 
+@dataclass(frozen=True, slots=True)
+class Changed:
+    """The condition that a cell's count of changes has left `seen`."""
+
+    cell: "Cell"
+    seen: int
+
+    def __call__(self) -> bool:
+        return changes(self.cell) != self.seen
+
+
 class Jobs:
     """The jobs of one cell."""
 
@@ -171,11 +183,19 @@ class Jobs:
         self.running: dict[Job, None] = {}
         self.stopping = False
         self._busy = Counter[str]()
+        self._serving: dict[int | None, list[Job]] = {}
+        """The running handlers by the id of their mail, which two can share."""
         self._backlog: dict[str, deque[tuple[Mail, dispatch.Call]]] = {}
 
     def open_mail(self) -> list[Mail]:
-        waiting = [mail for queue in self._backlog.values() for mail, _ in queue]
-        return [job.mail for job in self.running if job.mail] + waiting
+        return [job.mail for job in self.running if job.mail] + self._waiting()
+
+    def with_id(self, wanted: int | None) -> list[Mail]:
+        serving = [job.mail for job in self._serving.get(wanted, ()) if job.mail]
+        return serving + [mail for mail in self._waiting() if mail.id == wanted]
+
+    def _waiting(self) -> list[Mail]:
+        return [mail for queue in self._backlog.values() for mail, _ in queue]
 
     def start(self, job: Job, work: Work) -> asyncio.Task[Any]:
         async def run() -> Any:
@@ -218,7 +238,8 @@ class Jobs:
             asker.on = job
         self._busy[handler.label] += 1
         task = self.start(job, lambda: self._serve(job, mail, call))
-        task.add_done_callback(lambda _: self._served(job))
+        self._serving.setdefault(mail.id, []).append(job)
+        task.add_done_callback(lambda _: self._served(job, mail))
 
     async def _serve(self, job: Job, mail: Mail, call: dispatch.Call) -> None:
         cell, (handler, content, _) = self.cell, call
@@ -238,8 +259,10 @@ class Jobs:
         if mail.act.endswith("-proposal"):
             dispatch.close_proposal(cell, mail)
 
-    def _served(self, job: Job) -> None:
+    def _served(self, job: Job, mail: Mail) -> None:
         cell = self.cell
+        if others := [other for other in self._serving.pop(mail.id, ()) if other is not job]:
+            self._serving[mail.id] = others
         self._busy[job.label] -= 1
         if job.mail is not None and job.withdrawn:
             cell.cancelled(job, job.mail)
@@ -279,7 +302,7 @@ class Jobs:
 
     def cancel(self, question: Mail) -> bool:
         """Stop the job that serves a question. False if no job has it."""
-        for job in self.running:
+        for job in self._serving.get(question.id, ()):
             if job.mail is question and job.task is not None:
                 if not job.withdrawn:
                     job.withdrawn = True
@@ -307,10 +330,11 @@ class Jobs:
             task.cancel()
         if tasks:
             await asyncio.wait(tasks, timeout=within)
-        waiting = [mail for queue in self._backlog.values() for mail, _ in queue]
+        waiting = self._waiting()
         unfinished = [job.mail for job in jobs if job.mail and not job.withdrawn]
         self.cell.capacity += len(waiting)
         self.cell.box.extendleft(reversed(unfinished + waiting))
         self._backlog.clear()
         self.running.clear()
+        self._serving.clear()
         self.stopping = False

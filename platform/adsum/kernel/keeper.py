@@ -35,7 +35,8 @@ class Keeper:
         self.saved_place: tuple[str, int] = tuple(facts["place"])
         self.place = self.saved_place
         """The next step, and how many came before it."""
-        self.held: list[Mail] = []
+        self._held: dict[Mail, None] = {}
+        self._held_for: dict[str, list[Mail]] = {}
         self.version = 0
         """Counts the turns that changed something."""
         self._store: Store | None = None
@@ -99,7 +100,8 @@ class Keeper:
         """Let a mail leave when the turn that sends it has succeeded."""
         self.check_sendable(mail)
         if self.cell.in_turn():
-            self.held.append(mail)
+            self._held[mail] = None
+            self._held_for.setdefault(mail.to, []).append(mail)
         else:
             self.save(None, [mail])
 
@@ -109,11 +111,18 @@ class Keeper:
             self.cell.router.post(earlier)
 
     def _take_held(self, to: str) -> list[Mail]:
-        if not self.held or not self.cell.in_turn():
+        if not self._held or not self.cell.in_turn():
             return []
-        taken = [mail for mail in self.held if mail.to == to]
-        self.held = [mail for mail in self.held if mail.to != to]
+        taken = self._held_for.pop(to, [])
+        for mail in taken:
+            del self._held[mail]
         return taken
+
+    def _take_all_held(self) -> list[Mail]:
+        if not self._held:
+            return []
+        held, self._held, self._held_for = self._held, {}, {}
+        return list(held)
 
     def commit(self, handled: Mail | None) -> None:
         """End a turn that succeeded. If this raises, the turn can still be undone."""
@@ -128,8 +137,7 @@ class Keeper:
             self.saved, self.saved_place, self._view = data, self.place, None
             self.version += 1
             self.save_changes(edits or {})
-        held, self.held = self.held, []
-        self.save(handled, held)
+        self.save(handled, self._take_all_held())
         if self.on_commit or self.on_rollback:
             effects, self.on_commit, self.on_rollback = self.on_commit, [], []
             for effect in effects:
@@ -138,7 +146,7 @@ class Keeper:
     def rollback(self) -> None:
         self._state = self.codec.load(self.saved)
         self.place = self.saved_place
-        self.held = []
+        self._take_all_held()
         undoing, self.on_commit, self.on_rollback = self.on_rollback, [], []
         for undo in undoing:
             undo()

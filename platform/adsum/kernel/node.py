@@ -73,6 +73,8 @@ class Node:
         self.network = Network()
         self.journal: Journal | None = None
         self.closed = self.stuck = False
+        self._dormant: dict[str, dict[Cell, None]] = {}
+        """By kind, the restored agents that may still be waiting for their class."""
         self._moving: set[Cell] = set()
         self.services: set[str] = set()
         self.resumable: set[str] = set()
@@ -192,6 +194,7 @@ class Node:
                 keeper.enrol()
             self.unsent.append(keeper)
         self.cells[name] = cell
+        self._dormant.setdefault(cell.kind, {})[cell] = None
         if routed:
             self.router.attach(cell)
         return cell
@@ -216,8 +219,9 @@ class Node:
 
     def wake_dormant(self) -> list[Cell]:
         """Awaken the stored agents whose classes are now installed."""
-        dormant = [cell for cell in self.cells.values() if cell.failed == "dormant"]
-        return [cell for cell in dormant if self.awaken(cell)]
+        kinds = [kind for kind in self._dormant if kind in self.classes]
+        cells = [cell for kind in kinds for cell in self._dormant.pop(kind)]
+        return [cell for cell in cells if cell.failed == "dormant" and self.awaken(cell)]
 
     async def start(self, cells: list[Cell]) -> None:
         """Invoke agents together, so that their start hooks can ask each other."""
@@ -263,6 +267,7 @@ class Node:
 
     def forget(self, cell: Cell) -> None:
         del self.cells[cell.name]
+        self._dormant.get(cell.kind, {}).pop(cell, None)
         if self.router.routes.get(cell.name) is cell:
             del self.router.routes[cell.name]
 

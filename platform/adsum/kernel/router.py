@@ -1,6 +1,5 @@
 """Finds the receiver of each mail, and tells the sender when there is none."""
 
-import difflib
 import itertools
 import logging
 import secrets
@@ -16,6 +15,7 @@ from adsum.kernel.clock import Clock
 from adsum.kernel.dead_letters import DeadLetter, DeadLetters
 from adsum.kernel.endpoint import Endpoint, Stream, stream_of
 from adsum.kernel.errors import Failed
+from adsum.kernel.hints import Hints
 from adsum.kernel.isolation import Isolation
 from adsum.kernel.mail import PROBE, PROTOCOLS, Mail, Packed, Raw, asked_id, pack, unpack
 from adsum.kernel.scheduler import Scheduler
@@ -34,7 +34,6 @@ _STREAMING = ("fipa-subscribe", "fipa-request-whenever", "fipa-brokering")
 _ABOUT_A_QUESTION = ("cancel", PROBE)
 _SLICE = 0.002
 _STREAMS = 10_000
-_SUGGESTIONS = 2000
 
 Finder = Callable[[str], Endpoint | None]
 
@@ -48,6 +47,7 @@ class Router:
     """
 
     __slots__ = (
+        "_hints",
         "addresses",
         "clock",
         "dead_letters",
@@ -80,6 +80,7 @@ class Router:
         self.addresses: tuple[str, ...] = ()
         """Where other platforms can reach this one."""
         self.next_id: Callable[[], int] = itertools.count(1).__next__
+        self._hints = Hints(self.time)
         self.traffic = Traffic()
         self.dead_letters = DeadLetters()
         isolation = Isolation()
@@ -118,18 +119,19 @@ class Router:
         mail.to = self.short(mail.to)
         target = self.find(mail.to)
         if target is None:
-            raise self.reject(mail, self.unknown(mail.to))
+            raise self.reject(mail, self.unknown(mail.to, guest=mail.guest))
         return target
 
-    def unknown(self, name: str) -> Reason:
+    def unknown(self, name: str, *, guest: bool = True) -> Reason:
+        """Why a name cannot be reached. A `guest` gets no hint at a name that is not public."""
         text = f"no agent is named {name!r}"
         if "@" in name:
             text = f"there is no way to reach the platform {AID(name).platform!r}"
         else:
-            here = (known for known, endpoint in self.routes.items() if endpoint.local)
-            names = list(itertools.islice(itertools.chain(here, self.far_names()), _SUGGESTIONS))
-            if close := difflib.get_close_matches(name.lower(), names, n=1, cutoff=0.7):
-                text += f"; did you mean {close[0]!r}?"
+            here = (n for n, one in self.routes.items() if (one.public if guest else one.local))
+            known = here if guest else itertools.chain(here, self.far_names())
+            if close := self._hints.nearest(name, known):
+                text += f"; did you mean {close!r}?"
         return Reason(code="unknown-agent", text=text)
 
     # Delivery
@@ -159,7 +161,7 @@ class Router:
                 return
         target = self.routes.get(mail.to) or self.find(mail.to)
         if target is None:
-            self.bounce(mail, self.unknown(mail.to))
+            self.bounce(mail, self.unknown(mail.to, guest=mail.guest))
         elif not target.local:
             target.push(mail)
         elif mail.stamp is not None and self._repeated(mail):

@@ -70,8 +70,10 @@ class Speaker:
             raise ValueError("the message has no receiver")
         port, scope = self._port, SCOPE.get()
         errors = []
-        for receiver in dict.fromkeys(message.receiver):
-            mail = port.router.mail_of(message, port.name, receiver)
+        receivers = dict.fromkeys(message.receiver)
+        for receiver in receivers:
+            copy = message if len(receivers) <= _NAMED else message.replace(receiver=receiver)
+            mail = port.router.mail_of(copy, port.name, receiver)
             mail.cause, mail.guest = scope.cause, port.guest
             if port.deferred and mail.re is not None and mail.act != "agree":
                 port.deferred.pop(mail.re, None)
@@ -210,6 +212,9 @@ To = str | Speaker
 
 _BURST = 127
 """A sender gives way after this many. Longer bursts outlive the youngest garbage collection."""
+
+_NAMED = 100
+"""With more receivers, each copy names only its own: all names in all copies would be too many."""
 
 _ENCODED = (Packed, Raw)
 

@@ -261,8 +261,8 @@ class Supervisor:
                 text = f"{cell.name} ended before it had answered"
                 cell.router.bounce(question, Reason(code="agent-ended", text=text))
         cell.release_blocked()
-        for _, waiter in cell.watchers or ():
-            waiter.wake()
+        if cell.watchers:
+            cell.watchers.release()
 
     def return_mail(self, cell: Cell, reason: Reason) -> None:
         mails = cell.open_mail()

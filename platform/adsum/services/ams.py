@@ -1,6 +1,6 @@
 """The Agent Management System: the white pages, and the way to each agent's life cycle."""
 
-from itertools import islice
+from collections.abc import AsyncIterator
 
 from adsum.acl import AID
 from adsum.kernel.errors import Fail, Refuse
@@ -87,10 +87,21 @@ class AgentManagementSystem(Steward):
         router, template = self._port.router, self._frame(action.template, Entry)
         if template.name is not None and not template.name.platform:
             template = template.model_copy(update={"name": AID(router.aid(template.name))})
-        hosted = map(self._entry, (await self.list_agents(c.ListAgents())).agents)
-        entries = (entry for source in (hosted, self.foreign.values()) for entry in source)
-        found = (entry for entry in entries if matches(template, entry))
-        return tuple(islice(found, result_limit(action.constraints)))
+        found: list[Entry] = []
+        limit = result_limit(action.constraints)
+        async for entry in self._entries(template.name and router.short(template.name)):
+            if matches(template, entry):
+                found.append(entry)
+            if limit is not None and len(found) >= limit:
+                break
+        return tuple(found[:limit])
+
+    async def _entries(self, name: str | None) -> AsyncIterator[Entry]:
+        if name is None or "@" not in name:
+            async for info in self._visible(name):
+                yield self._entry(info)
+        for entry in list(self.foreign.values()):
+            yield entry
 
     def _entry(self, info: c.AgentInfo) -> Entry:
         cell = self._port.node.cells.get(info.name)

@@ -122,11 +122,8 @@ class DirectoryFacilitator(Service):
             elif old is not None and matches(template, old):
                 changes.put_nowait(Entry(name=old.name))
 
-        self.directory.watchers.append(changed)
-        try:
+        with self.directory.watching(template, changed):
             yield self.directory.search(template, result_limit(action.constraints))
             while changes.qsize() <= BACKLOG:
                 yield (await changes.get(),)
             raise Fail("the subscriber fell too far behind the changes", code="gap")
-        finally:
-            self.directory.watchers.remove(changed)

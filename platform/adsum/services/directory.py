@@ -1,17 +1,21 @@
 """The DF's entries: indexed, leased and watched."""
 
 import asyncio
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC
 from itertools import islice
+from typing import Any
 
 from adsum.kernel.router import Router
-from adsum.services.matching import keys, matches
+from adsum.services.matching import keys, keys_suffice, matches
 from adsum_ontologies import AID
 from adsum_ontologies.management import DFAgentDescription
 
 Entry = DFAgentDescription
 Watcher = Callable[[str, Entry | None, Entry | None], None]
+
+_POSTINGS = 8
 
 
 class Directory:
@@ -27,6 +31,8 @@ class Directory:
         """How many of the entries are other platforms' agents."""
         self._router = router
         self._index: dict[Hashable, dict[str, None]] = {}
+        self._waiting: dict[Hashable, dict[Watcher, None]] = {}
+        """The watchers of templates, each under one key that an entry needs in order to match."""
         self._leases: dict[str, asyncio.TimerHandle] = {}
 
     def put(self, name: str, entry: Entry | None) -> None:
@@ -41,20 +47,35 @@ class Directory:
             else:
                 entry = None
         old = self.entries.pop(name, None)
-        if old is not None:
-            for key in set(_keys(old)):
-                del self._index[key][name]
-                if not self._index[key]:
-                    del self._index[key]
+        old_keys, new_keys = _keys(old), _keys(entry)
+        for key in old_keys:
+            _drop(self._index, key, name)
+        for key in new_keys:
+            self._index.setdefault(key, {})[name] = None
         if entry is not None:
             self.entries[name] = entry
-            for key in _keys(entry):
-                self._index.setdefault(key, {})[name] = None
         if "@" in name:
             self.foreign += (entry is not None) - (old is not None)
         if old != entry:
             for watcher in self.watchers:
                 watcher(name, old, entry)
+            for key in (None, *(old_keys | new_keys)) if self._waiting else ():
+                for watcher in self._waiting.get(key, ()):
+                    watcher(name, old, entry)
+
+    @contextmanager
+    def watching(self, template: Entry, watcher: Watcher) -> Iterator[None]:
+        """Call a watcher for each change to an entry that may match a template."""
+
+        def crowd(key: Hashable) -> int:
+            return len(self._index.get(key, ())) + len(self._waiting.get(key, ()))
+
+        key = min(_keys(template), key=crowd, default=None)
+        self._waiting.setdefault(key, {})[watcher] = None
+        try:
+            yield
+        finally:
+            _drop(self._waiting, key, watcher)
 
     def search(
         self, template: Entry, limit: int | None = None, *, shared: bool = False
@@ -63,14 +84,16 @@ class Directory:
         template = self.qualified(template)
         postings = sorted((self._index.get(key, {}) for key in _keys(template)), key=len)
         names: Iterable[str] = postings[0] if postings else self.entries
-        for posting in postings[1:8]:
+        for posting in postings[1:_POSTINGS]:
             names = filter(posting.__contains__, names)
         entries: Iterable[Entry] = map(self.entries.__getitem__, names)
         if self._router.addresses:
             entries = map(self.addressed, entries)
         if shared:
             entries = (entry for entry in entries if entry.scope != ("local",))
-        return tuple(islice((entry for entry in entries if matches(template, entry)), limit))
+        if len(postings) > _POSTINGS or not keys_suffice(template):
+            entries = (entry for entry in entries if matches(template, entry))
+        return tuple(islice(entries, limit))
 
     def addressed(self, entry: Entry) -> Entry:
         """An entry of this platform with the addresses that the platform has now."""
@@ -92,5 +115,15 @@ class Directory:
             lease.cancel()
 
 
-def _keys(entry: Entry) -> Iterable[Hashable]:
-    return keys(entry) if entry.name is None else (entry.name.casefold(), *keys(entry))
+def _keys(entry: Entry | None) -> dict[Hashable, None]:
+    if entry is None:
+        return {}
+    return dict.fromkeys(
+        keys(entry) if entry.name is None else (entry.name.casefold(), *keys(entry))
+    )
+
+
+def _drop(index: dict[Hashable, dict[Any, None]], key: Hashable, member: object) -> None:
+    del index[key][member]
+    if not index[key]:
+        del index[key]

@@ -47,14 +47,26 @@ def keys(description: DFAgentDescription) -> Iterator[Hashable]:
     """Index keys. An entry can match a template only if it has all the template's keys."""
     yield from _listed("agent", description)
     for service in description.services:
-        yield from _listed("service", service)
-        for slot in ("name", "type", "ownership"):
-            if (value := getattr(service, slot)) is not None:
-                yield slot, value.casefold()
-        for fact in service.properties:
-            yield "property", fact.name
-            if fact.value is not None and not isinstance(fact.value, tuple):
-                yield "property", fact.name, _constant(fact.value)
+        yield from _service_keys(service)
+
+
+def keys_suffice(template: DFAgentDescription) -> bool:
+    """Whether every entry that has all the template's keys matches it."""
+    return template.name is None and all(
+        not service.properties and len(set(_service_keys(service))) == 1
+        for service in template.services
+    )
+
+
+def _service_keys(service: ServiceDescription) -> Iterator[Hashable]:
+    yield from _listed("service", service)
+    for slot in ("name", "type", "ownership"):
+        if (value := getattr(service, slot)) is not None:
+            yield slot, value.casefold()
+    for fact in service.properties:
+        yield "property", fact.name
+        if fact.value is not None and not isinstance(fact.value, tuple):
+            yield "property", fact.name, _constant(fact.value)
 
 
 def _listed(level: str, part: DFAgentDescription | ServiceDescription) -> Iterator[Hashable]:

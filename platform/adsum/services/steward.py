@@ -1,11 +1,11 @@
 """Carries out the life-cycle commands, on this node or through the node that has the agent."""
 
 import asyncio
+from collections.abc import AsyncIterator
 from typing import Any
 
 from adsum.acl.content import redact
 from adsum.kernel.cell import Cell
-from adsum.kernel.client import Inbox
 from adsum.kernel.errors import AskError, Fail, Refuse, Refused, SpawnError, refusing
 from adsum.kernel.lifecycle import Life
 from adsum.kernel.marks import on
@@ -14,12 +14,12 @@ from adsum.kernel.router import AMS
 from adsum.kernel.settings import settings_from
 from adsum.services import reports
 from adsum.services.df import DF
+from adsum.services.listing import Outlook, paced, residents, same_name
 from adsum.services.management import Service
 from adsum_ontologies import Action
 from adsum_ontologies import control as c
 
 _MANY = 256
-_HIDDEN = {"last_error": None, "step": None, "turns": 0, "mailbox": 0, "errors": 0}
 _WAITING_SHOWN = 20
 _LOOK, _LOOKS = 0.1, 20
 _NODE_TIMEOUT = 5.0
@@ -34,6 +34,10 @@ class Steward(Service):
         if not self.sender_is_operator and agent != self._asker:
             raise Refuse("this needs the operator's token", code="unauthorised")
 
+    def _offline(self, node: str) -> Refuse:
+        where = f"node {node!r}" if self.sender_is_operator else "its node"
+        return Refuse(f"{where} is offline", code="node-offline")
+
     async def _ask_node(self, other: str, action: Action[Any], timeout: float) -> Any:
         """Every node of a cluster has an `ams`, so an answer needs a name that only this has."""
         node = self._port.node
@@ -42,7 +46,7 @@ class Steward(Service):
         try:
             while not (await asyncio.wait([asking], timeout=_LOOK))[0]:
                 if not any(one.name == other and one.online for one in node.network.others()):
-                    raise Refuse(f"node {other!r} is offline", code="node-offline")
+                    raise self._offline(other)
             return asking.result()
         finally:
             asking.cancel()
@@ -52,7 +56,7 @@ class Steward(Service):
         if node not in others:
             raise unknown_node(node)
         if not others[node].online:
-            raise Refuse(f"node {node!r} is offline", code="node-offline")
+            raise self._offline(node)
         try:
             return await self._ask_node(node, action, _RELAY_TIMEOUT)
         except AskError as error:
@@ -100,7 +104,8 @@ class Steward(Service):
             if isinstance(action, c.Describe):
                 return c.Manual(name=name, kind="client")
             raise Refuse(f"{name} is a client, not an agent", code="not-an-agent")
-        raise Fail(node.router.unknown(name).text, code="not-registered")
+        unknown = node.router.unknown(name, guest=not self.sender_is_operator)
+        raise Fail(unknown.text, code="not-registered")
 
     async def _carry_out(self, cell: Cell, action: Action[Any]) -> Any:
         node, supervisor = cell.node, cell.node.supervisor
@@ -149,40 +154,51 @@ class Steward(Service):
             cell = await node.spawn(kind, action.name, action.state, settings)
         return c.Spawned(name=node.router.aid(cell.name))
 
-    async def _from_others(self, action: Action[Any]) -> list[Any]:
+    async def _from_others(self, action: Action[Any], only: str | None = None) -> list[Any]:
         """What the other nodes answer. Only the AMS asks them; a silent one is left out."""
         others = self._port.node.network.others() if self.name == AMS else []
-        asked = (self._ask_node(one.name, action, _NODE_TIMEOUT) for one in others if one.online)
+        names = (one.name for one in others if one.online and only in (None, one.name))
+        asked = (self._ask_node(name, action, _NODE_TIMEOUT) for name in names)
         answers = await asyncio.gather(*asked, return_exceptions=True)
         return [answer for answer in answers if not isinstance(answer, BaseException)]
 
+    def _outlook(self) -> Outlook | None:
+        """What the asker may see, unless that is everything. Only the AMS knows enough to tell."""
+        if self.name != AMS:
+            self._allow()
+        return None if self.sender_is_operator else Outlook(self._port.node, self._asker)
+
+    async def _agents(self, name: str | None) -> AsyncIterator[c.AgentInfo]:
+        """This node's agents. The AMS goes on to the other nodes, if it is read that far."""
+        node = self._port.node
+        async for info in paced(residents(node, name)):
+            if self.name == AMS or info.name not in (AMS, DF):
+                yield info
+        if self.name != AMS or (name is not None and node.has(name)):
+            return
+        home = node.network.home_of(name) if name else None
+        for answer in await self._from_others(c.ListAgents(name=name), home):
+            async for info in paced(answer.agents):
+                yield info
+        for info in list(node.network.absent()):
+            if name is None or same_name(info.name, name):
+                yield info
+
+    async def _visible(self, name: str | None) -> AsyncIterator[c.AgentInfo]:
+        outlook = self._outlook()
+        async for info in self._agents(name):
+            if seen := info if outlook is None else outlook.agent(info):
+                yield seen
+
     @on.request(concurrent=_MANY)
     async def list_agents(self, action: c.ListAgents) -> c.Agents:
-        node = self._port.node
-        found = [
-            reports.agent_info(cell)
-            for name, cell in node.cells.items()
-            if name != steward_of(node.name) and (self.name == AMS or name not in (AMS, DF))
-        ]
-        found += [
-            c.AgentInfo(
-                name=name, kind="client", node=node.name, state="active", mailbox=len(inbox.box)
-            )
-            for name, inbox in node.router.routes.items()
-            if isinstance(inbox, Inbox) and inbox.listed
-        ]
-        for answer in await self._from_others(action):
-            found += answer.agents
-        if self.name == AMS:
-            found += node.network.absent()
-        if not self.sender_is_operator:
-            found = [info.model_copy(update=_HIDDEN) for info in found]
-        return c.Agents(agents=tuple(found))
+        return c.Agents(agents=tuple([info async for info in self._visible(action.name)]))
 
     @on.request
     async def list_nodes(self, action: c.ListNodes) -> c.Nodes:
-        node = self._port.node
-        return c.Nodes(nodes=(node.info(), *node.network.others()))
+        node, outlook = self._port.node, self._outlook()
+        nodes = (node.info(), *node.network.others()) if outlook is None else outlook.nodes()
+        return c.Nodes(nodes=tuple(nodes))
 
     @on.request(concurrent=_MANY)
     async def list_dead_letters(self, action: c.ListDeadLetters) -> c.Letters:
@@ -215,7 +231,7 @@ class Steward(Service):
             raise Refuse(f"there is no dead letter {action.number}", code="unknown-letter")
         old = letter.mail
         if router.find(old.to) is None:
-            raise Fail(router.unknown(old.to).text, code="unknown-agent")
+            raise Fail(router.unknown(old.to, guest=False).text, code="unknown-agent")
         router.dead_letters.take(action.number)
         mail = router.new_mail(old.act, old.sender, old.to, old.content)
         mail.guest, mail.header, mail.cause = old.guest, old.header, old.id

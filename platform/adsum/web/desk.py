@@ -55,7 +55,7 @@ class Desk:
             reasons = {error.agent: error.reason}
             for name in map(self._router.short, message.receiver):
                 if name not in reasons and self._router.find(name) is None:
-                    reasons[name] = self._router.unknown(name)
+                    reasons[name] = self._router.unknown(name, guest=self.client._port.guest)
             for reason in reasons.values():
                 self.fail(message, reason)
         except ValueError as error:
