@@ -57,6 +57,8 @@ class AID(str):
 
     def to_data(self) -> str | dict[str, Any]:
         """The JSON form: the name alone, or an object if there is more to tell."""
+        if not vars(self):
+            return self.name
         more = {
             "addresses": list(self.addresses),
             "resolvers": [resolver.to_data() for resolver in self.resolvers],

@@ -1,11 +1,11 @@
 """The class that every agent extends."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict
 
-from adsum.acl import AID
+from adsum.acl import AID, Message
 from adsum.initiator import Initiator
 from adsum.kernel.agent import BaseAgent, S
 from adsum.kernel.errors import Refuse, Refused
@@ -43,6 +43,10 @@ class Agent(Following[S], Initiator):
         if self._port.stop_reason is not None and existing and type(existing.agent) is kind:
             return existing.agent
         return cast("A", (await node.spawn(kind, name, state, settings)).agent)
+
+    def erase_dead_letters(self, unwanted: Callable[[Message], bool]) -> None:
+        """Wipe this node's dead letters with such a message, as when somebody withdraws consent."""
+        self._port.router.dead_letters.erase(unwanted)
 
     async def move(self, node: str) -> None:
         """Go to another node when this turn ends. Raises `Refused` if that cannot be.

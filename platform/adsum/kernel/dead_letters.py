@@ -31,6 +31,7 @@ class DeadLetters:
         self.total = 0
         self.watchers: list[Callable[[int, DeadLetter | None], None]] = []
         """Called with each letter that is added, and with `None` for each that is dropped."""
+        self.on_erase: Callable[[], None] = lambda: None
         self._letters: dict[int, DeadLetter] = {}
 
     def add(self, letter: DeadLetter) -> None:
@@ -48,6 +49,13 @@ class DeadLetters:
             for watcher in self.watchers:
                 watcher(number, None)
         return letter
+
+    def erase(self, unwanted: Callable[[Message], bool]) -> None:
+        """Remove the letters with such a message, and wipe them from the files that held them."""
+        for letter in self:
+            if unwanted(letter.message):
+                self.take(letter.number)
+                self.on_erase()
 
     def has(self, mail_id: int) -> bool:
         return any(letter.mail.id == mail_id for letter in reversed(self._letters.values()))

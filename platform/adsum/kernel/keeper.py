@@ -134,7 +134,8 @@ class Keeper:
         store = self._store
         edits = store.commit() if store is not None and store.touched else None
         if changed or edits or self.place != self.saved_place:
-            self.saved, self.saved_place, self._view = data, self.place, None
+            self.saved, self.saved_place = data, self.place
+            self._view = None if changed else self._view
             self.version += 1
             self.save_changes(edits or {})
         self.save(handled, self._take_all_held())

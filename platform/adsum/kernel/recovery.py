@@ -50,4 +50,8 @@ def _keep_dead_letters(router: Router, journal: Journal, stored: Tables) -> None
         reason = letter.reason.model_dump_json()
         change.tables["letters"][number] = (letter.at.timestamp(), wire, reason)
 
+    def wipe() -> None:
+        journal.change(_DEAD_LETTERS).scrub = True
+
     letters.watchers.append(store)
+    letters.on_erase = wipe

@@ -122,7 +122,7 @@ class Router:
             raise self.reject(mail, self.unknown(mail.to, guest=mail.guest))
         return target
 
-    def unknown(self, name: str, *, guest: bool = True) -> Reason:
+    def unknown(self, name: str, *, guest: bool = False) -> Reason:
         """Why a name cannot be reached. A `guest` gets no hint at a name that is not public."""
         text = f"no agent is named {name!r}"
         if "@" in name:

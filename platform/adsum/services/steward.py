@@ -231,7 +231,7 @@ class Steward(Service):
             raise Refuse(f"there is no dead letter {action.number}", code="unknown-letter")
         old = letter.mail
         if router.find(old.to) is None:
-            raise Fail(router.unknown(old.to, guest=False).text, code="unknown-agent")
+            raise Fail(router.unknown(old.to).text, code="unknown-agent")
         router.dead_letters.take(action.number)
         mail = router.new_mail(old.act, old.sender, old.to, old.content)
         mail.guest, mail.header, mail.cause = old.guest, old.header, old.id
