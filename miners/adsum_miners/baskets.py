@@ -10,9 +10,9 @@ import numpy as np
 
 from adsum_miners.columns import gather, offsets_of
 from adsum_miners.encoding import encode_lists, types_of
-from adsum_miners.jit import Array, compiled, lean_kernel
+from adsum_miners.jit import Array, compiled, is_spared, lean_kernel
 from adsum_miners.memory import row_limit, too_large
-from adsum_miners.running import SMALL
+from adsum_miners.running import MODEST, SMALL
 
 
 def is_missing(label: Any) -> bool:
@@ -111,11 +111,15 @@ class Baskets:
             present = ~np.fromiter(map(is_missing, labels), bool, len(labels))
             raw.codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[raw.codes]
             labels = [label for label, keep in zip(labels, present, strict=True) if keep]
-        starts, kept = np.zeros_like(raw.offsets), np.empty(len(raw.codes), np.int32)
-        large = len(kept) > SMALL
-        drop_repeats = compiled(_drop_repeats) if large else _drop_repeats
         codes = raw.codes.astype(np.int32, copy=False)
-        size = drop_repeats(raw.offsets, codes, np.full(len(labels), -1, np.int32), starts, kept)
+        if len(codes) <= SMALL or (len(codes) <= MODEST and is_spared(_drop_repeats)):
+            keys = np.sort((raw.owners().astype(np.int64) << 32 | codes)[codes >= 0])
+            keys = keys[np.diff(keys, prepend=-1) != 0]
+            starts = offsets_of(np.bincount(keys >> 32, minlength=len(raw)))
+            return cls(starts, keys.astype(np.int32), labels)
+        starts, kept = np.zeros_like(raw.offsets), np.empty(len(codes), np.int32)
+        seen = np.full(len(labels), -1, np.int32)
+        size = compiled(_drop_repeats)(raw.offsets, codes, seen, starts, kept)
         return cls(starts, kept[:size], labels)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Encoding large lists through CPython's C API, with the GIL held. Importing this imports Numba.
+"""Encoding large lists through CPython's C API, with the GIL held.
 
 On sparse data, reading the lists in Python would take longer than mining them. Objects are handled
 by address, and each is kept alive by a reference while any Python code can run.
@@ -8,51 +8,35 @@ from collections.abc import Collection, Hashable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
 
-from adsum_miners.jit import Array
-from adsum_miners.jit_backend import compile_kernel, primitive
+from adsum_miners.jit import Array, compiled, lean_kernel
+from adsum_miners.jit.primitives import PythonFunction, word_at
 
 _BATCH = 1 << 16  # rows between two chances for Ctrl+C and for other threads
 _CACHE = 1 << 14  # slots that remember the codes of integers
 _TYPE_FIELD = object.__basicsize__ - 8  # an object's header ends with its type, in every build
 
-
-def _api(name: str, arguments: int, result: Any = types.int64) -> Any:
-    return types.ExternalFunction(name, result(*[types.int64] * arguments))
-
-
-_size = _api("PyObject_Size", 1)
-_list_size = _api("PyList_Size", 1)
-_list_item = _api("PyList_GetItem", 2)
-_tuple_item = _api("PyTuple_GetItem", 2)
-_as_tuple = _api("PySequence_Tuple", 1)
-_as_integer = _api("PyLong_AsSsize_t", 1)
-_look_up = _api("PyObject_GetItem", 2)
-_hold = _api("Py_IncRef", 1, types.void)
-_release = _api("Py_DecRef", 1, types.void)
-_clear_error = _api("PyErr_Clear", 0, types.void)
+_size = PythonFunction("PyObject_Size", 1)
+_list_size = PythonFunction("PyList_Size", 1)
+_list_item = PythonFunction("PyList_GetItem", 2)
+_tuple_item = PythonFunction("PyTuple_GetItem", 2)
+_as_tuple = PythonFunction("PySequence_Tuple", 1)
+_as_integer = PythonFunction("PyLong_AsSsize_t", 1)
+_look_up = PythonFunction("PyObject_GetItem", 2)
+_hold = PythonFunction("Py_IncRef", 1, void=True)
+_release = PythonFunction("Py_DecRef", 1, void=True)
+_clear_error = PythonFunction("PyErr_Clear", 0, void=True)
 
 
-def _word_at(address: int) -> int:
-    """The machine word at an address. It exists only in compiled code."""
-    raise TypeError("_word_at cannot run uncompiled")
-
-
-primitive(
-    _word_at,
-    lambda builder, address: builder.load(builder.inttoptr(address, ir.IntType(64).as_pointer())),
-)
-
-
+@lean_kernel
 def _all_of_type(rows: int, kind: int) -> bool:
     others = 0
     for index in range(_list_size(rows)):
-        others += _word_at(_list_item(rows, index) + _TYPE_FIELD) != kind
+        others += word_at(_list_item(rows, index) + _TYPE_FIELD) != kind
     return others == 0
 
 
+@lean_kernel
 def _measure(rows: int, offsets: Array) -> bool:
     for index in range(len(offsets) - 1):
         row = _list_item(rows, index)
@@ -66,6 +50,7 @@ def _measure(rows: int, offsets: Array) -> bool:
     return True
 
 
+@lean_kernel
 def _encode(
     rows: int,
     first: int,
@@ -79,7 +64,7 @@ def _encode(
     for index in range(len(offsets) - 1):
         row = _list_item(rows, first + index)
         _hold(row)
-        is_list = row != 0 and _word_at(row + _TYPE_FIELD) == list_type
+        is_list = row != 0 and word_at(row + _TYPE_FIELD) == list_type
         if row and not is_list:
             original, row = row, _as_tuple(row)
             _release(original)
@@ -91,7 +76,7 @@ def _encode(
                 failed = True
                 break
             value = -1
-            if _word_at(item + _TYPE_FIELD) == int_type:
+            if word_at(item + _TYPE_FIELD) == int_type:
                 value = _as_integer(item)
                 if value == -1:
                     _clear_error()  # it may be too large
@@ -116,15 +101,9 @@ def _encode(
     return True
 
 
-_WITH_GIL = {"nogil": False, "_nrt": False}
-_compiled_all_of_type = compile_kernel(_all_of_type, {_all_of_type: _WITH_GIL})
-_compiled_measure = compile_kernel(_measure, {_measure: _WITH_GIL})
-_compiled_encode = compile_kernel(_encode, {_encode: _WITH_GIL})
-
-
 def all_of_type(values: list[Any], kind: type) -> bool:
     """Whether every value has exactly this type."""
-    return bool(_compiled_all_of_type(id(values), id(kind)))
+    return bool(compiled(_all_of_type)(id(values), id(kind)))
 
 
 def encode_quickly(
@@ -132,13 +111,13 @@ def encode_quickly(
 ) -> tuple[Array, Array] | None:
     """Offsets and codes, or None if Python raised: the plain encoder then meets the same error."""
     offsets = np.zeros(len(rows) + 1, np.int64)
-    if not _compiled_measure(id(rows), offsets):
+    if not compiled(_measure)(id(rows), offsets):
         return None
     codes = np.empty(offsets[-1], np.int32)
     cache = np.full((_CACHE, 2), -1)
     for first in range(0, len(rows), _BATCH):
         part = offsets[first : first + _BATCH + 1]
-        if not _compiled_encode(
+        if not compiled(_encode)(
             id(rows), first, part, codes, id(code_of), cache, id(list), id(int)
         ):
             return None

@@ -23,7 +23,6 @@ A loop in plain Python that must stay on the calling thread uses a `Ticker` inst
 """
 
 import os
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -31,12 +30,21 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from adsum_miners.jit import Array, Function, atomic_add, atomic_load, compiled, lean_kernel
+from adsum_miners.jit import (
+    Array,
+    Function,
+    atomic_add,
+    atomic_load,
+    compiled,
+    is_in_use,
+    lean_kernel,
+)
 
 T = TypeVar("T")
 Progress = Callable[[float, float | None], None]
 
 SMALL = 5_000  # inputs of up to this many item occurrences are first tried uncompiled
+MODEST = 400_000  # and up to this many, where `jit.sparingly` and NumPy make that sensible
 PATIENCE = 1.5  # seconds after which such a try gives way to compiled code
 TICK = 0.1
 
@@ -151,16 +159,18 @@ class Run:
         self.control[_STOP] = 1
 
 
-def execute(search: Callable[[Run], T], *, size: int, progress: Progress | None = None) -> T:
+def execute(
+    search: Callable[[Run], T], *, size: int, progress: Progress | None = None, spare: bool = False
+) -> T:
     """Run `search` on another thread while this one reports progress and watches for Ctrl+C.
 
     A search of a small input (`size`, in item occurrences or the like) runs uncompiled. If that
     turns out slow it is stopped and called again compiled, so it must not change its inputs. Once
-    Numba is loaded, small means a tenth as much.
+    machine code is in use, small means a tenth as much. With `spare`, any size is tried uncompiled.
     """
     identity = getattr(search, "__code__", None)
-    loaded = "adsum_miners.jit_backend" in sys.modules
-    run = Run(compiled=size > (SMALL // 10 if loaded else SMALL) or identity in _warm)
+    large = size > (SMALL // 10 if is_in_use() else SMALL)
+    run = Run(compiled=(large and not spare) or identity in _warm)
     if progress:
         progress(0, None)
     deadline = time.monotonic() + PATIENCE

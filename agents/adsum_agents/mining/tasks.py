@@ -12,6 +12,7 @@ from typing import Any, Literal, NamedTuple
 import adsum_miners as miners
 from adsum_miners import files
 from adsum_miners.files.options import Options
+from adsum_miners.jit import sparingly
 from adsum_miners.results import Result
 from adsum_miners.tables import load
 
@@ -46,6 +47,7 @@ def _read(reader: Callable[..., Any], data: Any, options: dict[str, Any], **extr
     return reader(data, **reading, **extra) if is_file(data) else data
 
 
+@sparingly()
 def baskets_of(data: Any, options: dict[str, Any]) -> "miners.Baskets":
     return miners.Baskets.of(_read(files.read_baskets, data, options))
 
@@ -76,6 +78,7 @@ def _only_with(options: dict[str, Any], feature: str, allowed: Iterable[str]) ->
         raise ValueError(f"{min(extra).replace('_', '-')} cannot be combined with {feature}")
 
 
+@sparingly()
 def itemsets(data: Any, **options: Any) -> Result[Any]:
     """Frequent itemsets; fault-tolerant ones with `faults`, or at each level of a `taxonomy`."""
     baskets = baskets_of(data, options)
@@ -122,6 +125,7 @@ def _multilevel(baskets: "miners.Baskets", options: dict[str, Any]) -> Result[An
     return miners.multilevel(baskets, taxonomy, **options)
 
 
+@sparingly()
 def rules(data: Any, **options: Any) -> "miners.Rules":
     return miners.rules(baskets_of(data, options), **options)
 

@@ -27,6 +27,8 @@ def note(text: str) -> None:
 @contextmanager
 def showing_progress() -> Iterator["Progress"]:
     """A line that a long run keeps up to date on a terminal; in a log, one every 10 seconds."""
+    from adsum_miners.jit import is_compiling
+
     started, live = time.monotonic(), sys.stderr.isatty()
     due = QUIET_SECONDS if live else 10
     shown = False
@@ -36,7 +38,8 @@ def showing_progress() -> Iterator["Progress"]:
         if (elapsed := time.monotonic() - started) < due:
             return
         share = f" {min(done / total, 1):.0%}" if done and total else ""
-        line = f"Mining{share}, {elapsed:.0f} s (Ctrl+C stops)"
+        doing = "Compiling, for the first use only" if is_compiling() else f"Mining{share}"
+        line = f"{doing}, {elapsed:.0f} s (Ctrl+C stops)"
         print(
             f"\r{line}\x1b[K" if live else line,
             end="" if live else "\n",

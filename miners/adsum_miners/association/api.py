@@ -5,15 +5,16 @@ from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any
 
-from adsum_miners.association.generation import Demands
+from adsum_miners.association.generation import Demands, split
 from adsum_miners.association.result import MEASURES, Rules
 from adsum_miners.association.splitter import Splitter
 from adsum_miners.baskets import Baskets
 from adsum_miners.frequent.api import itemsets
 from adsum_miners.frequent.constraints import UNLIMITED, Limit
 from adsum_miners.frequent.result import Itemsets
+from adsum_miners.jit import is_spared
 from adsum_miners.memory import row_limit
-from adsum_miners.running import Progress, execute
+from adsum_miners.running import SMALL, Progress, execute
 from adsum_miners.thresholds import least_count, one_of, share, whole
 
 _RULE_BYTES = 160  # a rule, and what ranking it takes
@@ -71,6 +72,7 @@ def rules(
             lambda run: Splitter(run, found, demands, measure, wanted).rules(),
             size=max(len(found), found.origin.size if isinstance(found.origin, Baskets) else 0),
             progress=progress,
+            spare=found.complete and len(found) <= SMALL and is_spared(split),
         )
         return result[:wanted] if wanted else result
 

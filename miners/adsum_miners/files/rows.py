@@ -1,5 +1,7 @@
 """Ragged rows of cells as flat arrays, and the tokenizer that makes them from text."""
 
+import io
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -8,14 +10,15 @@ from itertools import chain, count
 import numpy as np
 
 from adsum_miners.columns import offsets_of
-from adsum_miners.jit import Array, compiled, lean_kernel
+from adsum_miners.jit import Array, compiled, is_spared, lean_kernel
 from adsum_miners.tables import TableError
 from adsum_miners.tables.delimited import split_rows
 from adsum_miners.tables.source import check_text, decode
 
-COMPILED_FROM = 40_000  # bytes
+COMPILED_FROM, SPARED_UP_TO = 40_000, 2_000_000  # bytes
 NO_ITEM = frozenset({"", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"})
 _LETTER, _SEPARATOR, _LINE_END = 0, 1, 2
+_WORD = re.compile(r"\S(?:[^ \t\n]*\S)?")
 _EXACT_KEY = 6  # tokens of up to this many bytes have different keys
 
 
@@ -140,11 +143,20 @@ def _texts(text: Array, starts: Array, lengths: Array) -> list[str]:
     return list(map(str.strip, joined.tobytes().decode().split("\n")[:-1]))
 
 
+def _split_plainly(text: str, name: str, separator: str) -> Rows:
+    if separator == " ":
+        lines = enumerate(io.StringIO(text, newline=None), 1)
+        found = [(number, cells) for number, line in lines if (cells := _WORD.findall(line))]
+    else:
+        found = list(split_rows(text, separator, name))
+    return Rows.of([row for _, row in found], lambda row: f"{name}, line {found[row][0]}")
+
+
 def split(data: bytes, name: str, separator: str) -> Rows:
     """The non-empty rows of a text. The separator " " stands for any run of spaces and tabs."""
-    if separator != " " and b'"' in data:
-        found = list(split_rows(decode(data, name), separator, name))
-        return Rows.of([row for _, row in found], lambda row: f"{name}, line {found[row][0]}")
+    short = len(data) <= (SPARED_UP_TO if is_spared(_tokenize) else COMPILED_FROM)
+    if short or (separator != " " and b'"' in data):
+        return _split_plainly(decode(data, name), name, separator)
     check_text(data, name)
     if not data.endswith(b"\n"):
         data += b"\n"
@@ -155,12 +167,11 @@ def split(data: bytes, name: str, separator: str) -> Rows:
     most = len(data) // 2 + 1  # pages that stay unwritten take no memory
     codes, lines = np.empty(most, np.int32), np.empty((most + 1, 2), np.int64)
     lines[0] = 0
-    tokenize = compiled(_tokenize) if len(data) > COMPILED_FROM else _tokenize
     room, distinct = 1 << 12, -1
     while distinct < 0:
         room *= 8
         tokens = np.empty((room, 3), np.int64)
-        rows, distinct = tokenize(
+        rows, distinct = compiled(_tokenize)(
             text, kinds, np.full(2 * room, -1, np.int32), tokens, codes, lines
         )
     labels = _texts(text, tokens[:distinct, 1], tokens[:distinct, 2])

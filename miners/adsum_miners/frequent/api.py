@@ -7,9 +7,12 @@ from adsum_miners.baskets import Baskets
 from adsum_miners.frequent.constraints import Constraints, Limit
 from adsum_miners.frequent.engine import ADVICE, ROW_BYTES, Engine
 from adsum_miners.frequent.result import Itemsets
+from adsum_miners.frequent.search import search
 from adsum_miners.frequent.top import most_frequent
+from adsum_miners.frequent.vectorised import is_affordable
+from adsum_miners.jit import is_spared
 from adsum_miners.memory import row_limit, too_large
-from adsum_miners.running import Progress, Run, execute
+from adsum_miners.running import MODEST, SMALL, Progress, Run, execute
 from adsum_miners.thresholds import least_count, one_of, whole
 
 ALGORITHMS = ("auto", "apriori", "apriori-tid", "apriori-hybrid", "dhp", "dic")
@@ -65,9 +68,13 @@ def itemsets(
     default = 1 if wanted and algorithm == "auto" else None
     least = least_count(len(data), min_support, min_count, default=default)
     complete = kind == "all" and not wanted and constraints.keep_subsets()
+    simple = algorithm == "auto" and kind == "all" and constraints.keep_subsets()
+    modest = simple and SMALL // 10 < data.size <= MODEST and is_affordable(data, least)
+    spare = modest and is_spared(search)
 
     def tuned(run: Run) -> Itemsets:
-        engine = Engine(run, constraints.apply(data, least), kind)
+        problem = constraints.apply(data, least)
+        engine = Engine(run, problem, kind, vectorised=spare and not run.compiled)
         limit = row_limit(ROW_BYTES)
         if wanted and kind != "maximal":
             found = most_frequent(engine, wanted, least, limit)
@@ -84,5 +91,6 @@ def itemsets(
         found, passes = mine(run, problem, least, algorithm, kind, options)
         return Itemsets(*found, len(data), complete=complete, origin=data, passes=passes)
 
-    result = execute(tuned if algorithm == "auto" else classic, size=data.size, progress=progress)
+    chosen = tuned if algorithm == "auto" else classic
+    result = execute(chosen, size=data.size, progress=progress, spare=spare)
     return result.first(wanted) if wanted else result

@@ -10,6 +10,7 @@ from adsum_miners.columns import ItemTree
 from adsum_miners.frequent import search, workspace
 from adsum_miners.frequent.constraints import UNLIMITED, Problem
 from adsum_miners.frequent.layout import Layout, count_items, lay_out
+from adsum_miners.frequent.vectorised import eclat
 from adsum_miners.frequent.workspace import ALL, CLOSED, EACH, MAXIMAL, OPTIONAL, Query, Space
 from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.running import Run
@@ -79,10 +80,13 @@ def fatal_length(min_length: int, max_length: int, limit: int) -> int:
 
 
 class Engine:
-    """Searches one problem, at any number of thresholds."""
+    """Searches one problem, at any number of thresholds.
 
-    def __init__(self, run: Run, problem: Problem, kind: str) -> None:
-        self.run, self.problem, self.kind = run, problem, kind
+    `vectorised` has NumPy search in place of the kernels, for all itemsets up to a length only.
+    """
+
+    def __init__(self, run: Run, problem: Problem, kind: str, *, vectorised: bool = False) -> None:
+        self.run, self.problem, self.kind, self.vectorised = run, problem, kind, vectorised
         self.counts = count_items(run, problem.baskets)
         if kind == "all" and len(problem.bounds):
             best = np.minimum(problem.weights, 0).sum(axis=1) - problem.bounds
@@ -92,6 +96,8 @@ class Engine:
     def mine(self, least: int, limit: int) -> Found | None:
         """The itemsets with `least` baskets or more, or None if they pass `limit` nodes."""
         problem = self.problem
+        if self.vectorised:
+            return eclat(self.run, problem.baskets, self.counts, least, problem.max_length, limit)
         mode = {"closed": CLOSED, "maximal": MAXIMAL}.get(self.kind, ALL)
         if mode == ALL and (len(problem.bounds) or problem.min_length > _FILTERED_LENGTH):
             mode = EACH

@@ -64,7 +64,9 @@ def _transpose(offsets: Array, codes: Array, cursors: Array, ends: Array, layout
 
 
 def count_items(run: Run, baskets: Baskets) -> Array:
-    """`Baskets.item_counts`, in a third of the time."""
+    """`Baskets.item_counts`, in a third of the time where compiled."""
+    if not run.compiled:
+        return baskets.item_counts()
     counts = np.zeros(len(baskets.labels), np.int64)
     run.kernel(_tally)(baskets.codes, counts)
     return counts
