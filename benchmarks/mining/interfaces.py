@@ -1,161 +1,172 @@
-"""The same itemsets through each interface, and the file readers on their own.
+"""Each miner through each interface; first runs, distributed mining and the dashboard's page.
 
-    python benchmarks/mining/interfaces.py DATA [readers|warm|processes]...
+    python -m benchmarks.mining.interfaces calls [SIZE|JOB ...]
+    python -m benchmarks.mining.interfaces others
 
-DATA is the folder with `groceries.csv`. The small, large and tenfold inputs are the bundled
-sample, `kosarak25k.txt` and ten copies of it. Each figure is the best of a few runs.
+The sizes are small, large and tenfold. By default every job gets its large input, and itemsets all.
 """
 
 import asyncio
-import base64
-import inspect
-import json
 import os
 import subprocess
 import sys
 import tempfile
-import time
-import urllib.request
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from adsum import Platform
+from adsum_agents.mining import tasks
 from adsum_agents.mining.agent import Miner
 from adsum_agents.mining.site import MiningSite
-from adsum_miners import files, itemsets
+from adsum_miners import itemsets, read_baskets
 from adsum_ontologies import mining as m
+from benchmarks.common import best, best_async, data, duration, header, row
+from benchmarks.interfaces import ADSUM, Call, running, time_calls
 
-SAMPLE = Path(__file__).parents[2] / "examples" / "groceries-sample.csv"
-ADSUM = str(Path(sys.executable).with_name("adsum"))
+SIZES = ("small", "large", "tenfold")
+SMALL_LINES = 100
 SITES = 3
 
 
-async def best(work: Callable[[], Any], rounds: int = 5) -> str:
-    times = []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        if inspect.isawaitable(result := work()):
-            await result
-        times.append(time.perf_counter() - start)
-    return f"{min(times) * 1000:,.1f} ms"
+class Job(NamedTuple):
+    task: str
+    file: str
+    options: dict[str, Any]
 
 
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
+JOBS = {
+    "itemsets": Job("itemsets", "kosarak25k.txt", {"min_support": 0.003}),
+    "closed": Job("itemsets", "kosarak25k.txt", {"min_support": 0.003, "kind": "closed"}),
+    "maximal": Job("itemsets", "kosarak25k.txt", {"min_support": 0.003, "kind": "maximal"}),
+    "top": Job("itemsets", "kosarak25k.txt", {"top": 1000}),
+    "apriori": Job("itemsets", "kosarak25k.txt", {"min_support": 0.003, "algorithm": "apriori"}),
+    "rules": Job("rules", "kosarak25k.txt", {"min_support": 0.005}),
+    "sequences": Job("sequences", "BIKE.txt", {"min_support": 0.005}),
+    "utility": Job("utility", "foodmart_utility.txt", {"top": 1000}),
+    "uncertain": Job("uncertain", "mushroom_uncertain.txt", {"min_support": 0.15}),
+    "tree": Job("tree", "uci_adult_train.csv", {}),
+    "predict": Job("tree", "uci_adult_test.csv", {}),
+}
+ACTIONS: dict[str, tuple[Any, str]] = {
+    "itemsets": (m.MineItemsets, "baskets"),
+    "rules": (m.MineRules, "baskets"),
+    "sequences": (m.MineSequences, "sequences"),
+    "utility": (m.MineUtility, "baskets"),
+    "uncertain": (m.MineUncertain, "baskets"),
+    "tree": (m.MineTree, "records"),
+}
 
 
-def header(*names: str) -> None:
-    row(*names)
-    print("|---" + "|--:" * (len(names) - 1) + "|")
+def sized(name: str, size: str, scratch: Path) -> Path:
+    """A data set's first lines, all of it, or ten copies."""
+    lines = (data("mining") / name).read_bytes().strip().splitlines()
+    chosen = {"small": lines[:SMALL_LINES], "large": lines, "tenfold": lines * 10}[size]
+    (path := scratch / f"{size}-{name}").write_bytes(b"\n".join(chosen) + b"\n")
+    return path
 
 
-def inputs(data: Path, scratch: Path) -> list[tuple[Path, float]]:
-    tenfold = scratch / "kosarak25k-tenfold.txt"
-    tenfold.write_bytes(((data / "kosarak25k.txt").read_bytes().rstrip() + b"\n") * 10)
-    large = [(data / "kosarak25k.txt", 0.002), (tenfold, 0.002)]
-    return [(SAMPLE, 0.05), (data / "groceries.csv", 0.01), *large]
+def call_of(title: str, size: str, scratch: Path) -> Call:
+    task, name, options = JOBS[title]
+    source = path = sized(name, size, scratch)
+    if size == "small" and "min_support" in options:
+        options = options | {"min_support": max(0.05, options["min_support"])}
+    if title == "predict":
+        source, options = scratch / "tree.json", {"predict": path}
+        tasks.tree(data("mining") / "uci_adult_train.csv").tree.save(source)
+    kind, field = ACTIONS[task]
+    sent = {key: v.read_bytes() if isinstance(v, Path) else v for key, v in options.items()}
+    flags = [f"--{key.replace('_', '-')}={value}" for key, value in options.items()]
+
+    def function() -> object:
+        return list(getattr(tasks, task)(source, **options))
+
+    function()  # compiles, which `others` times
+    lines = f"{Path(name).stem}, {len(path.read_bytes().splitlines()):,}"
+    action = kind(**{field: source.read_bytes()}, **sent)
+    return Call(title, lines, "miner", action, function, ["mine", task, source, *flags])
 
 
-async def readers(data: Path, scratch: Path) -> None:
-    header("File", "Size", "Read in")
-    for name, read in (
-        ("groceries.csv", files.read_baskets),
-        ("retail.dat", files.read_baskets),
-        ("online_retail_long.csv.gz", files.read_baskets),
-        ("BIKE.txt", files.read_sequences),
-        ("chess_utility.txt", files.read_utility),
-        ("mushroom_uncertain.txt", files.read_uncertain),
-        ("uci_adult_train.csv", lambda path: files.read_records(path).columns()),
+def calls(scratch: Path, *words: str) -> Iterator[Call]:
+    itemsets(read_baskets(data("mining") / "kosarak25k.txt"), 0.1)  # as any earlier use would
+    for title in [word for word in words if word in JOBS] or JOBS:
+        sizes = [word for word in words if word in SIZES]
+        for size in sizes or (SIZES if title == "itemsets" else ["large"]):
+            yield call_of(title, size, scratch)
+
+
+def first_run(path: Path, *options: str) -> float:
+    """The seconds of `adsum mine itemsets` with nothing compiled."""
+    with tempfile.TemporaryDirectory() as cache:
+        command = [ADSUM, "mine", "itemsets", str(path), *options]
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        run = partial(subprocess.run, check=True, capture_output=True, env=environment)
+        return best(partial(run, command), 1)
+
+
+def compare(title: str, seconds: float, other: str, theirs: float) -> None:
+    row(title, other, duration(seconds), duration(theirs), f"{seconds / theirs:.1f}")
+
+
+def first_runs(scratch: Path) -> None:
+    groceries = data("mining") / "groceries.csv"
+    (tiny := scratch / "tiny.csv").write_text("\n".join(groceries.read_text().splitlines()[:20]))
+    pandas = best(partial(subprocess.run, [sys.executable, "-c", "import pandas"], check=True))
+    for title, seconds in (
+        ("20 lines (goal: 1.0)", min(first_run(tiny, "--min-count=2") for _ in range(3))),
+        ("groceries", min(first_run(groceries, "--min-support=0.01") for _ in range(3))),
+        ("groceries, closed", first_run(groceries, "--min-support=0.01", "--closed")),
     ):
-        size = f"{(data / name).stat().st_size / 1e6:.1f} MB"
-        row(name, size, await best(partial(read, data / name), 4))
+        compare(f"First `adsum mine` ever: {title}", seconds, "`import pandas`", pandas)
 
 
-async def warm(data: Path, scratch: Path) -> None:
-    def function(content: bytes, support: float) -> list[Any]:
-        return list(itemsets(files.read_baskets(content), support))
-
-    header("Input", "Itemsets", "Function", "Agent", f"FDM, {SITES} sites")
+async def distributed(scratch: Path) -> None:
     async with Platform() as platform:
         await platform.spawn(Miner, "miner")
         sites = [await platform.spawn(MiningSite, f"site-{n}") for n in range(SITES)]
-        for path, support in inputs(data, scratch):
-            content = path.read_bytes()
+        for size in SIZES:
+            central: Any = call_of("itemsets", size, scratch).action
+            lines = central.baskets.splitlines()
             for number, site in enumerate(sites):
-                part = b"\n".join(content.splitlines()[number::SITES])
+                part = b"\n".join(lines[number::SITES])
                 await platform.ask(site, m.HoldPartition(dataset="all", baskets=part))
-            central = m.MineItemsets(baskets=content, min_support=support)
-            spread = m.MineDistributed(dataset="all", min_support=support)
-            page = await platform.ask("miner", central)
-            if page.itemsets != (await platform.ask("miner", spread)).itemsets:
-                raise SystemExit(f"{path.name}: FDM and central mining differ")
-            row(
-                f"{path.name}, {support}",
-                f"{page.found:,}",
-                await best(partial(function, content, support)),
-                await best(partial(platform.ask, "miner", central)),
-                await best(partial(platform.ask, "miner", spread), 2),
-            )
+            spread = m.MineDistributed(dataset="all", min_support=central.min_support)
+            asks = [partial(platform.ask, "miner", action) for action in (spread, central)]
+            if (await asks[0]()).itemsets != (await asks[1]()).itemsets:
+                raise SystemExit(f"{size}: FDM and central mining differ")
+            ours, theirs = await best_async(asks[0]), await best_async(asks[1])
+            compare(f"FDM, {SITES} sites, {len(lines):,} baskets", ours, "One miner", theirs)
 
 
-@contextmanager
-def running_platform(scratch: Path) -> Iterator[str]:
-    os.environ["ADSUM_DATA"] = str(scratch / "platform")
-    with subprocess.Popen([ADSUM, "up", "--port", "0"], stdout=subprocess.PIPE, text=True) as up:
-        try:
-            next(line for line in up.stdout or () if line.startswith("Ready"))
-            yield (scratch / "platform" / "address").read_text().strip()
-        finally:
-            up.terminate()
+def page(scratch: Path) -> None:
+    with running() as up, up.page("page/mining") as view:
+
+        def find_rules() -> None:
+            view.evaluate("document.querySelector('.mining tbody')?.replaceChildren()")
+            view.get_by_role("button", name="Find rules").click()
+            view.locator(".mining tbody tr").first.wait_for()
+
+        for size in SIZES:
+            call = call_of("rules", size, scratch)
+            action: Any = call.action
+            view.locator("input[type=file]").set_input_files(str(call.command[2]))
+            view.locator("input[name=support]").fill(str(100 * action.min_support))
+            title = f"The page's rules, {len(action.baskets.splitlines()):,} baskets"
+            compare(title, best(find_rules), "HTTP", best(up.asking("miner", action)))
 
 
-async def processes(data: Path, scratch: Path) -> None:
-    def run(*command: object, **environment: str) -> None:
-        words = list(map(str, command))
-        subprocess.run(words, check=True, stdout=subprocess.DEVNULL, env=os.environ | environment)
-
-    def first_run() -> None:
-        with tempfile.TemporaryDirectory() as cache:
-            run(ADSUM, "mine", "itemsets", tiny, "--min-count", 2, NUMBA_CACHE_DIR=cache)
-
-    def post(path: Path, support: float) -> None:
-        token = (scratch / "platform" / "token").read_text().strip()
-        body = {"baskets": base64.b64encode(path.read_bytes()).decode(), "min-support": support}
-        headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
-        address = f"{url}/api/agents/miner/mine-itemsets"
-        request = urllib.request.Request(address, json.dumps(body).encode(), headers)
-        with urllib.request.urlopen(request) as reply:
-            json.load(reply)
-
-    tiny = scratch / "tiny.csv"
-    tiny.write_text("\n".join(SAMPLE.read_text().splitlines()[:20]))
-    header("Whole process", "Time")
-    row("`adsum mine itemsets` on 20 lines, with nothing compiled", await best(first_run))
-    row("`import pandas`", await best(partial(run, sys.executable, "-c", "import pandas")))
-    print()
-    header("Input", "HTTP", "`adsum ask`", "`adsum mine`")
-    with running_platform(scratch) as url:
-        for path, support in inputs(data, scratch):
-            ask = ("ask", "miner", "mine-itemsets", f"baskets=@{path}", f"min-support={support}")
-            mine = ("mine", "itemsets", path, "--min-support", support)
-            row(
-                f"{path.name}, {support}",
-                await best(partial(post, path, support)),
-                await best(partial(run, ADSUM, *ask), 3),
-                await best(partial(run, ADSUM, *mine), 3),
-            )
-
-
-async def main(data: str, *parts: str) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        for part in (readers, warm, processes):
-            if not parts or part.__name__ in parts:
-                await part(Path(data), Path(scratch))
-                print()
+def main(part: str = "calls", *words: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        if part == "calls":
+            asyncio.run(time_calls({"miner": Miner}, calls(scratch, *words)))
+            return
+        header("Work", "Beside", "Time", "Its time", "Ratio", text=2)
+        first_runs(scratch)
+        asyncio.run(distributed(scratch))
+        page(scratch)
 
 
 if __name__ == "__main__":
-    asyncio.run(main(*sys.argv[1:]))
+    main(*sys.argv[1:])

@@ -132,7 +132,7 @@ def _enqueue(work: Work, value: float) -> None:
             heap[at], at = heap[child], child
     heap[at] = value
     if size == len(heap):
-        work.floor[0] = np.nextafter(heap[0], np.inf)
+        work.floor[0] = heap[0] + abs(heap[0]) * 2.0**-52 + 1e-300  # just above it
 
 
 @lean_kernel

@@ -4,6 +4,7 @@ import json
 
 import polars as pl
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -179,3 +180,27 @@ def test_public_files(data, name):
     separator = "," if name.endswith("csv") else None
     expected = [{cell.strip() for cell in line.split(separator)} for line in lines]
     assert read((data / "mining" / name).read_bytes()) == expected
+
+
+def test_spellings_of_a_name_are_one_item_but_those_of_a_code_are_not():
+    text = "Tea,whole\u00a0milk,M,85a\ntea,whole milk,m,85A\ntea,Whole  Milk,cafe\u0301\n"
+    assert read(text + "whole milk,caf\u00e9,caf\u00e9\n") == [
+        {"tea", "whole milk", "M", "85a"},
+        {"tea", "whole milk", "m", "85A"},
+        {"tea", "whole milk", "café"},
+        {"whole milk", "café"},
+    ]
+
+
+def test_prices_and_taxonomies_may_end_with_the_item():
+    assert read_prices(b"Price,Ware\n1.5,tea\n") == read_prices(b"EUR,item\n1.5,tea\n")
+    assert read_prices(b"Price,Ware\n1.5,tea\n") == {"tea": 1.5}
+    upside_down = b"floor,aisle,item\nfood,drinks,tea\nfood,jars,jam\n"
+    assert read_taxonomy(upside_down) == {"tea": ("drinks", "food"), "jam": ("jars", "food")}
+
+
+def test_a_sheet_of_notes_before_the_baskets_is_passed_over(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "shop.xlsx") as book:
+        book.add_worksheet().write_column(0, 0, ["Read me", "Exported on Monday"])
+        book.add_worksheet().write_row(0, 0, ["tea", "jam"])
+    assert read_baskets(tmp_path / "shop.xlsx").labels == ["tea", "jam"]

@@ -190,3 +190,13 @@ def test_agreed_answers(mine, data, line, name, key, count, total):
 def test_adult_from_its_files(run, data):
     train, test = (data / "mining" / f"uci_adult_{part}.csv" for part in ("train", "test"))
     assert float(run("tree --top 1", train, "--test", test).split()[-1].rstrip("%")) >= 85.5
+
+
+def test_names_in_options_and_tables_may_differ_in_letter_case(write, mine):
+    write("shop.csv", "tea,jam\ntea\n")
+    write("prices.csv", "Item,Price\nTEA,2\nJam,5\n")
+    write("groups.csv", "Item,Group\nTEA,food\nJam,food\n")
+    assert mine("utility shop.csv --prices prices.csv --top 1")[0]["utility"] == 7
+    assert mine("itemsets shop.csv --min-count 2 --require Tea")[0]["items"] == ["tea"]
+    levels = mine("itemsets shop.csv --min-count 2 --taxonomy groups.csv")
+    assert [row["items"] for row in levels] == [["food"], ["tea"]]

@@ -6,15 +6,19 @@ flags. It uses those that concern files, and hands the rest to the miner of the 
 
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import adsum_miners as miners
 from adsum_miners import files
 from adsum_miners.files.options import Options
+from adsum_miners.files.spelling import matched
 from adsum_miners.jit import sparingly
 from adsum_miners.results import Result
 from adsum_miners.tables import load
+
+T = TypeVar("T")
 
 _SAVED_TREE = re.compile(rb'\s*\{\s*"format":\s*"adsum-tree"')
 _THRESHOLDS = ("min_support", "min_count", "max_length")
@@ -52,23 +56,29 @@ def baskets_of(data: Any, options: dict[str, Any]) -> "miners.Baskets":
     return miners.Baskets.of(_read(files.read_baskets, data, options))
 
 
-def _known(names: Iterable[Hashable], labels: Iterable[Hashable]) -> list[Hashable]:
-    """Items as the data has them, since a command line cannot tell 7 from "7"."""
+def _labels_of(names: Iterable[Hashable], labels: Iterable[Hashable]) -> dict[Hashable, Hashable]:
+    """Items as the data has them, in whose spelling they may differ: "7" is 7, "Tea" is "tea"."""
     by_text = {str(label): label for label in labels}
-    for name in names:
-        if str(name) not in by_text:
-            from difflib import get_close_matches
+    return {name: by_text[text] for name, text in matched(names, by_text).items()}
 
-            close = get_close_matches(str(name), list(by_text)[:20_000], 1)
+
+def _known(names: Sequence[Hashable], labels: Sequence[Hashable]) -> list[Hashable]:
+    found = _labels_of(names, labels)
+    for name in names:
+        if name not in found:
+            close = get_close_matches(str(name), list(map(str, labels[:20_000])), 1)
             hint = f"; did you mean {close[0]!r}?" if close else ""
             raise ValueError(f"no basket holds {name!r}{hint}")
-    return [by_text[str(name)] for name in names]
+    return [found[name] for name in names]
+
+
+def _looked_up(table: Mapping[str, T], labels: Iterable[Hashable]) -> dict[Any, T]:
+    return {label: table[text] for label, text in matched(labels, table).items()}
 
 
 def _prices(prices: Any, labels: Iterable[Hashable], options: dict[str, Any]) -> dict[Any, float]:
     column = options.pop("price_column", None)
-    by_text = files.read_prices(prices, column) if is_file(prices) else prices
-    return {label: by_text[str(label)] for label in labels if str(label) in by_text}
+    return _looked_up(files.read_prices(prices, column) if is_file(prices) else prices, labels)
 
 
 def _only_with(options: dict[str, Any], feature: str, allowed: Iterable[str]) -> None:
@@ -122,7 +132,7 @@ def _multilevel(baskets: "miners.Baskets", options: dict[str, Any]) -> Result[An
         options["min_support"] = list(options.pop("level_support"))
     _only_with(options, "a taxonomy", _THRESHOLDS)
     taxonomy = files.read_taxonomy(taxonomy) if is_file(taxonomy) else taxonomy
-    return miners.multilevel(baskets, taxonomy, **options)
+    return miners.multilevel(baskets, _looked_up(taxonomy, baskets.labels), **options)
 
 
 @sparingly()
@@ -134,8 +144,7 @@ def recommendations(data: Any, holding: Sequence[str], **options: Any) -> list[d
     """What the rules suggest for a basket that holds these items."""
     baskets, top = baskets_of(data, options), options.pop("top", 5)
     # A product that is new is no reason to refuse, unless the basket holds nothing else.
-    seen = set(map(str, baskets.labels))
-    held = _known([item for item in holding if item in seen] or holding, baskets.labels)
+    held = list(_labels_of(holding, baskets.labels).values()) or _known(holding, baskets.labels)
     return [
         {"item": item, "score": score, "because": list(rule.antecedent)}
         for item, score, rule in rules(baskets, **options).recommend(held, top=top)
@@ -150,7 +159,7 @@ def uncertain(data: Any, **options: Any) -> Result[Any]:
     return miners.uncertain(_read(files.read_uncertain, data, options), **options)
 
 
-def distribution(data: Any, items: Iterable[Hashable], **options: Any) -> list[dict[str, Any]]:
+def distribution(data: Any, items: Sequence[Hashable], **options: Any) -> list[dict[str, Any]]:
     """For each count that an itemset may have, the probability of it and of at least it."""
     baskets = miners.WeightedBaskets.of(_read(files.read_uncertain, data, options))
     _only_with(options, "a distribution", ())

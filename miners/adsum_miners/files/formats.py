@@ -27,6 +27,7 @@ def read_baskets(source: Source, **options: Unpack[Options]) -> Baskets:
     """
     file = open_file(source, options)
     rows = table_rows(file, options) if isinstance(file, Tabular) else _plain_rows(file)
+    rows = rows.respelled()
     return Baskets.from_codes(rows.offsets, rows.codes, rows.labels)
 
 
@@ -76,6 +77,7 @@ def _factors(table: Table, options: Options, quantities: bool) -> list[Column]:
 
 
 def _weighted(rows: Rows) -> WeightedBaskets:
+    rows = rows.respelled()
     values = np.ones(len(rows.codes)) if rows.values is None else rows.values
     return WeightedBaskets(
         items=rows.codes, offsets=rows.offsets, values=values, labels=rows.labels

@@ -15,6 +15,8 @@ from adsum_miners.tables import TableError
 from adsum_miners.tables.delimited import split_rows
 from adsum_miners.tables.source import check_text, decode
 
+from .spelling import usual_spellings
+
 COMPILED_FROM, SPARED_UP_TO = 40_000, 2_000_000  # bytes
 NO_ITEM = frozenset({"", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"})
 _LETTER, _SEPARATOR, _LINE_END = 0, 1, 2
@@ -59,6 +61,11 @@ class Rows:
         recode = [-1 if label in NO_ITEM else code_of[label] for label in labels]
         codes = np.array([*recode, -1], np.int32)[self.codes]
         return replace(self, codes=codes, labels=list(code_of))
+
+    def respelled(self) -> "Rows":
+        """With one label for the spellings of each item."""
+        labels = usual_spellings(self.labels, self.codes)
+        return self if labels is self.labels else self.renamed(labels)
 
     def keep(self, wanted: Array) -> "Rows":
         """Only the cells of a Boolean mask, and only their labels. Every row stays."""

@@ -37,7 +37,7 @@ def read_sequences(source: Source, **options: Unpack[Options]) -> Sequences:
         rows, events = table_rows(file, options), None
     filled = rows.codes >= 0
     events = (np.arange(len(filled)) if events is None else events)[filled]
-    rows = rows.keep(filled)
+    rows = rows.keep(filled).respelled()
     starts = np.ones(len(events), bool)
     starts[1:] = (np.diff(events) != 0) | (np.diff(rows.owners()) != 0)
     first = np.flatnonzero(starts)

@@ -15,6 +15,7 @@ from .source import MAX_UNPACKED, TableError
 from .table import Column, Table
 
 MAX_CELLS = 50_000_000
+_NOTE_LINES = 5
 _BAD_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 
 
@@ -43,15 +44,23 @@ def _column_number(letters: bytes) -> int:
 
 
 def sheets(data: bytes, name: str) -> Iterator[pl.DataFrame]:
-    """Each sheet that holds anything, as stripped text, with its empty rows but no empty column."""
+    """Each sheet that holds anything, as stripped text, with its empty rows but no empty column.
+
+    A few lines in one column are taken for a note, and come after the other sheets.
+    """
+    notes = []
     try:
         _check_size(data, name)
         book = fastexcel.read_excel(data)
         for title in book.sheet_names:
             sheet = book.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
             frame = sheet.to_polars().select(pl.all().str.strip_chars().fill_null(""))
-            if used := [column for column in frame if (column != "").any()]:
+            used = [column for column in frame if (column != "").any()]
+            if len(used) == 1 and (used[0] != "").sum() <= _NOTE_LINES:
+                notes.append(pl.DataFrame(used))
+            elif used:
                 yield pl.DataFrame(used)
+        yield from notes
     except TableError:
         raise
     except (fastexcel.FastExcelError, *_BAD_ARCHIVE) as error:

@@ -43,17 +43,20 @@ def by_errors(run: Run, nodes: Nodes, attributes: int) -> None:
     run.kernel(_prune)(nodes.tests, costs, np.full(len(costs), 0.1))
 
 
-@lean_kernel
-def _class_bits(counts: Array, bits: Array) -> None:
+def _log_gamma(values: Array) -> Array:
+    distinct, places = np.unique(values, return_inverse=True)
+    logs: Array = np.array(list(map(math.lgamma, distinct.tolist())))[places]
+    return logs
+
+
+def _class_bits(counts: Array) -> Array:
     """The stochastic complexity of each node's classes: their length in the best universal code."""
     half = counts.shape[1] / 2
-    for node in range(len(counts)):
-        total, nats = 0.0, -math.lgamma(half)
-        for count in counts[node]:
-            if count > 0:
-                total += count
-                nats -= math.lgamma(count + 0.5) - math.lgamma(0.5)
-        bits[node] = (nats + math.lgamma(total + half)) / math.log(2)
+    nodes, classes = counts.nonzero()
+    each = _log_gamma(counts[nodes, classes] + 0.5) - math.lgamma(0.5)
+    whole = _log_gamma(counts.sum(axis=1) + half) - math.lgamma(half)
+    bits: Array = (whole - np.bincount(nodes, each, len(counts))) / math.log(2)
+    return bits
 
 
 def by_description_length(run: Run, nodes: Nodes, attributes: int) -> None:
@@ -61,7 +64,6 @@ def by_description_length(run: Run, nodes: Nodes, attributes: int) -> None:
 
     A node costs a bit, and a test also names its attribute and its cut or group of categories.
     """
-    bits = np.empty(len(nodes.counts))
-    run.kernel(_class_bits)(nodes.counts, bits)
+    bits = _class_bits(nodes.counts)
     choice = np.where(np.isnan(nodes.tests.cut), nodes.tried - 1, np.log2(nodes.tried.clip(1)))
     run.kernel(_prune)(nodes.tests, bits + 1, 1 + math.log2(attributes) + choice)
