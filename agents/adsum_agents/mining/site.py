@@ -47,8 +47,7 @@ def _decode(stored: dict[str, Any]) -> "Site":
 
 def _propose(site: "Site", action: m.ProposeItemsets, progress: "Progress") -> m.Counts:
     kept = site.propose(action.heavy, action.least, action.total, progress=progress)
-    itemsets = tuple(tuple(map(str, itemset)) for itemset in kept)
-    return m.Counts(itemsets=itemsets, counts=tuple(kept.values()))
+    return m.Counts(itemsets=tuple(kept), counts=tuple(kept.values()))
 
 
 class MiningSite(Worker[Holding]):

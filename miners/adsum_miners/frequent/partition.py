@@ -11,13 +11,24 @@ from typing import Any
 import numpy as np
 
 from adsum_miners.baskets import Baskets
-from adsum_miners.classics.candidates import generate
+from adsum_miners.classics.candidates import find_subsets, generate, group_starts, row_order
 from adsum_miners.classics.counting import count
 from adsum_miners.classics.levels import in_label_order, singles
 from adsum_miners.columns import ItemLists
 from adsum_miners.encoding import encode_lists
+from adsum_miners.frequent.constraints import Constraints
+from adsum_miners.frequent.engine import Engine
 from adsum_miners.jit import Array
+from adsum_miners.memory import row_limit
 from adsum_miners.running import Progress, Run, execute
+
+Known = tuple[ItemLists, Array]  # itemsets and their counts
+
+
+def _of_length(known: Known, length: int) -> tuple[Array, Array]:
+    itemsets, counts = known
+    rows = np.flatnonzero(itemsets.lengths == length)
+    return np.sort(itemsets.codes[itemsets.offsets[rows, None] + np.arange(length)]), counts[rows]
 
 
 class Site:
@@ -27,6 +38,8 @@ class Site:
         data = Baskets.of(baskets)
         self._baskets = in_label_order(data, data.item_counts())[0].sorted()
         self._code_of = {label: code for code, label in enumerate(self._baskets.labels)}
+        self._labels = np.fromiter(self._code_of, object, len(self._code_of))
+        self._remembered: tuple[int, Known | None] | None = None
         self.total = len(self._baskets)
 
     def propose(
@@ -36,7 +49,7 @@ class Site:
         total: int,
         *,
         progress: Progress | None = None,
-    ) -> dict[tuple[Hashable, ...], int]:
+    ) -> dict[tuple[Any, ...], int]:
         """The candidates from `heavy`, or else the single items, that are frequent here.
 
         An itemset is frequent here if its share of these baskets is at least `least / total`.
@@ -52,14 +65,30 @@ class Site:
         def search(run: Run) -> tuple[Array, Array]:
             if not heavy:
                 return singles(len(self._code_of)), self._baskets.item_counts()
+            if known := self._frequent(run, own_least):
+                candidates, counts = _of_length(known, levels[0].shape[1] + 1)
+                wanted = (find_subsets(run, levels[0], candidates) >= 0).all(axis=1)
+                return candidates[wanted], counts[wanted]
             run.total = self.total
             candidates = generate(run, levels[0]).rows
             return candidates, count(run, self._baskets, [candidates])[0]
 
         candidates, counts = execute(search, size=self._baskets.size, progress=progress)
         kept = counts >= own_least
-        itemsets = ItemLists.of(candidates[kept].tolist(), self._baskets.labels).tolist()
+        itemsets = zip(*self._labels[candidates[kept].T].tolist(), strict=True)
         return dict(zip(itemsets, counts[kept].tolist(), strict=True))
+
+    def _frequent(self, run: Run, least: int) -> Known | None:
+        """All that is frequent here, unless there is so much that only candidates are affordable.
+
+        One search of the tuned engine then saves a scan in every pass.
+        """
+        remembered = self._remembered
+        if remembered is None or remembered[0] != least:
+            engine = Engine(run, Constraints().apply(self._baskets, least), "all")
+            found = engine.mine(least, min(self._baskets.size, row_limit(1024)))
+            self._remembered = remembered = least, found and (found[0].flat(), found[1])
+        return remembered[1]
 
     def count(
         self, itemsets: Sequence[Collection[Hashable]], *, progress: Progress | None = None
@@ -88,5 +117,7 @@ class Site:
             if (matrix[:, 1:] == matrix[:, :-1])[matrix[:, 1:] >= 0].any():
                 raise ValueError("an itemset must not repeat an item")
             if matrix.size and (known := matrix[:, 0] >= 0).any():
-                level, rows = np.unique(matrix[known], axis=0, return_inverse=True)
-                yield level, asked[known], rows.ravel()
+                order = row_order(matrix[known])
+                level = matrix[known][order]
+                first = group_starts(level, level.shape[1])
+                yield level[first], asked[known][order], first.cumsum() - 1

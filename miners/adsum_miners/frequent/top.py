@@ -18,7 +18,8 @@ def most_frequent(engine: Engine, top: int, least: int, limit: int) -> Found | N
     counts = np.sort(engine.counts)[::-1]
     # `high` yields too few, and `low` too many, unless it is still below `least`.
     low, high = least - 1, len(engine.problem.baskets) + 1
-    guess = max(least, int(counts[min(top, len(counts)) - 1]) if len(counts) else 0)
+    rank = top if top < len(counts) else min(2 * top.bit_length(), len(counts))
+    guess = max(least, int(counts[rank - 1]) if rank else 0)
     while high - low > 1:
         found = engine.mine(guess, ample)
         if found is None:
@@ -29,8 +30,11 @@ def most_frequent(engine: Engine, top: int, least: int, limit: int) -> Found | N
             high = guess
         # With few items the result hangs on how many are frequent, so bisect by that first.
         fewest, most = max(top.bit_length(), (counts >= high).sum()), (counts > low).sum()
-        middle = guess // 2 if low < least else math.isqrt(low * high)
-        if fewest + 1 < most < top // 4:
+        middle = math.isqrt(low * high)
+        if low < least and found:  # on sparse data, half the threshold yields about thrice as many
+            middle = int(guess * max(len(found[1]) / (1.5 * top), 0.01) ** (2 / 3))
+        sparse = low < least and found and len(found[1]) < 4 * fewest
+        if not sparse and fewest + 1 < most < top // 4:
             middle = int(counts[math.isqrt(fewest * most)])
         guess = min(max(middle, low + 1), high - 1)
     if low < least or engine.kind == "closed":

@@ -181,3 +181,8 @@ def test_a_site_proposes_only_what_keeps_pace_with_the_threshold():
     site = Site(TEXTBOOK)
     assert site.propose([("E",), ("B",), ("C",), ("Z",)], 21, 40) == {("B", "E"): 3}
     assert len(site.propose([], 20, 40)) == 4
+
+
+def test_a_site_with_too_many_itemsets_of_its_own_counts_only_candidates():
+    site = Site([range(60)])
+    assert site.propose([(1,), (2,), (3,)], 1, 100) == {(1, 2): 1, (1, 3): 1, (2, 3): 1}
