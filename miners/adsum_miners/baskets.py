@@ -1,7 +1,7 @@
 """Baskets in the encoded form that every miner accepts."""
 
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import compress, pairwise
 from numbers import Real
 from os import PathLike
 from typing import Any
@@ -23,6 +23,16 @@ def is_missing(label: Any) -> bool:
         return label is None or bool(label != label)
     except TypeError:  # pandas' NA has no truth value
         return True
+
+
+def without_missing(codes: Array, labels: list[Any]) -> tuple[Array, list[Any]]:
+    """The same codes and labels, with -1 for the labels that mean no item."""
+    kinds = set(map(type, labels))
+    if kinds == {int} or (kinds == {str} and all(map(str.strip, labels))):
+        return codes, labels
+    present = np.array([not is_missing(label) for label in labels], bool)
+    recode = np.append(np.where(present, present.cumsum() - 1, -1), -1).astype(np.int32)
+    return recode[codes], list(compress(labels, present))
 
 
 def _items_of(row: Any, number: int) -> list[Any]:
@@ -107,11 +117,7 @@ class Baskets:
         raw = cls(offsets, codes, labels)
         if len(raw.codes) and not -1 <= raw.codes.min() <= raw.codes.max() < len(labels):
             raise ValueError(f"item codes must lie between -1 and {len(labels) - 1}")
-        if types_of(list(labels)) != {int} and any(map(is_missing, labels)):
-            present = ~np.fromiter(map(is_missing, labels), bool, len(labels))
-            raw.codes = np.append(np.where(present, present.cumsum() - 1, -1), -1)[raw.codes]
-            labels = [label for label, keep in zip(labels, present, strict=True) if keep]
-        codes = raw.codes.astype(np.int32, copy=False)
+        codes, labels = without_missing(raw.codes, list(labels))
         if len(codes) <= SMALL or (len(codes) <= MODEST and is_spared(_drop_repeats)):
             keys = np.sort((raw.owners().astype(np.int64) << 32 | codes)[codes >= 0])
             keys = keys[np.diff(keys, prepend=-1) != 0]

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from adsum_miners.baskets import is_missing
+from adsum_miners.baskets import without_missing
 from adsum_miners.encoding import encode_lists
 from adsum_miners.frames import column
 from adsum_miners.jit import Array
@@ -28,15 +28,6 @@ def coded(frame: Any, name: str) -> tuple[Array, list[Any]]:
     """A column as codes and their labels. An empty cell has code -1."""
     codes, labels = column(frame, name).factorize()
     return without_missing(codes, labels)
-
-
-def without_missing(codes: Array, labels: list[Any]) -> tuple[Array, list[Any]]:
-    """The same codes and labels, with -1 for the labels that mean no item."""
-    if set(map(type, labels)) == {int} or not any(map(is_missing, labels)):
-        return codes, labels
-    present = np.array([not is_missing(label) for label in labels], bool)
-    recode = np.append(np.where(present, present.cumsum() - 1, -1), -1)
-    return recode[codes], [label for label, keep in zip(labels, present, strict=True) if keep]
 
 
 def required(frame: Any, name: str, filled: Array) -> tuple[Array, list[Any]]:

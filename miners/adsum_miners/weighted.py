@@ -6,17 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from adsum_miners.baskets import Baskets
+from adsum_miners.baskets import Baskets, without_missing
 from adsum_miners.columns import inverse, offsets_of
 from adsum_miners.encoding import encode_lists
 from adsum_miners.frames import collected, column
 from adsum_miners.jit import Array
-from adsum_miners.occurrences import (
-    coded,
-    encode_plain,
-    required,
-    without_missing,
-)
+from adsum_miners.occurrences import coded, encode_plain, required
 
 
 class WeightedBaskets:

@@ -2,10 +2,11 @@ import gzip
 import io
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adsum_miners.files import read_baskets, read_prices, read_records, read_taxonomy, rows
@@ -137,14 +138,24 @@ def test_unclear_files_are_refused(text, message):
         read(text)
 
 
-@pytest.mark.parametrize("compiled_from", [0, 10**9])
-@given(st.lists(st.lists(st.text("abé ", max_size=9), max_size=4), max_size=8))
-def test_the_tokenizer_agrees_with_str_split(compiled_from, lists):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rows, "COMPILED_FROM", compiled_from)
-        found = read("\n".join(map(",".join, lists)), layout="baskets", separator=",")
-    expected = [{cell.strip() for cell in row} - {""} for row in lists]
-    assert found == list(filter(None, expected))
+@settings(deadline=None, max_examples=300)
+@given(st.text('abé0123456789,,"  \t\n\r', max_size=150), st.sampled_from(", \t"))
+def test_compiled_splitting_agrees_with_the_csv_module(text, separator):
+    def split(compiled_from):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(rows, "COMPILED_FROM", compiled_from)
+            try:
+                found = rows.split(text.encode(), "shop.csv", separator)
+            except TableError as error:
+                return str(error)
+        cells = np.split(found.codes, found.offsets[1:-1])[: len(found)]
+        return [[found.labels[code] for code in row if code >= 0] for row in cells]
+
+    assert split(-1) == split(10**9)
+
+
+def test_a_lone_basket_above_empty_lines_is_no_title():
+    assert read("green tea\n\n\n", separator=",") == [{"green tea"}]
 
 
 def test_more_items_than_the_first_hash_table_holds():

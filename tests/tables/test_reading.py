@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adsum_miners.tables import TableError, delimited, read_table, source
@@ -71,7 +71,7 @@ def test_every_form_gives_the_clean_result(form, required, size):
     data = FORMS[form]
     table = read_table(data if isinstance(data, bytes) else data.encode(), required)
     assert [name.lower() for name in table.names] == ["item", "price", "sold"]
-    assert table.text("item") == table.series("item").to_list() == ["tea", "milk, whole"]
+    assert table.text("item") == ["tea", "milk, whole"]
     positions, texts = table.distinct("item")
     assert (list(positions), texts) == ([0, 1], ["tea", "milk, whole"])
     assert table.numbers("price") == [2.5, 1234.75]
@@ -175,8 +175,9 @@ def test_the_sheet_with_the_wanted_columns_is_read():
     assert table.where(0) == "the file, line 3"
 
 
+@settings(deadline=None)
 @given(st.lists(st.lists(st.text('ab ,;"\né', max_size=4), min_size=3, max_size=3), max_size=6))
-def test_polars_and_the_csv_module_agree(rows):
+def test_scanning_and_the_csv_module_agree(rows):
     file = io.StringIO()
     csv.writer(file).writerows([["x", "y", "z"], *rows])
     stripped = [[cell.strip() for cell in row] for row in rows]
@@ -195,3 +196,23 @@ def test_a_small_table_needs_neither_polars_nor_numpy():
         "assert not {'polars', 'numpy'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@settings(deadline=None, max_examples=300)
+@given(st.text('ab0123456789é,,," \n\n\r', max_size=120))
+def test_scanning_reads_any_text_as_the_csv_module_does(body):
+    def read(large):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(delimited, "is_large", lambda data: large)
+            try:
+                return read_table(f"Shop\r\rx,y,z\n{body}".encode(), ["x"], separator=",").records()
+            except TableError as error:
+                return str(error)
+
+    assert read(True) == read(False)
+
+
+def test_a_byte_that_is_not_utf_8_is_found_far_down_a_large_table():
+    data = b"a,b\n" + "é,1\n".encode() * 500_000 + b"\xe9,2\n"
+    with pytest.raises(TableError, match="line 500002: not UTF-8"):
+        read_table(data)

@@ -118,7 +118,9 @@ def _untitled(data: bytes) -> bytes:
     """Without opening comments, or phrases that stand apart above the rest and never recur."""
     found = _TITLE.match(data)
     phrases = re.findall(_PHRASE, found[0]) if found and not found[2] else []
-    if not found or any(data.find(phrase, found.end()) > 0 for phrase in phrases):
+    if not found or (phrases and not data[found.end() :].strip()):
+        return data
+    if any(data.find(phrase, found.end()) > 0 for phrase in phrases):
         return data
     return b"\n" * len(found[0].splitlines()) + data[found.end() :]
 

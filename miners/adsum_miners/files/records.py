@@ -5,7 +5,7 @@ from os import PathLike
 from typing import Any
 
 from adsum_miners.tables import Source, Table, TableError, load, read_table
-from adsum_miners.tables.cells import MISSING, is_number
+from adsum_miners.tables.cells import MISSING, are_plain, is_number
 from adsum_miners.tables.table import locate
 
 from .opening import separator_of
@@ -51,7 +51,7 @@ class Records:
     def _cells(self, column: str) -> list[Any]:
         filled = [text for text in self.table.distinct(column)[1] if text.lower() not in MISSING]
         # A stray word among many numbers is a slip, which `numbers` reports with its line.
-        if sum(map(is_number, filled)) >= 0.95 * len(filled):
+        if are_plain(filled) or sum(map(is_number, filled)) >= 0.95 * len(filled):
             return self.table.numbers(column)
         return self.table.text(column)
 

@@ -1,4 +1,4 @@
-"""Ragged rows of cells as flat arrays, and the tokenizer that makes them from text."""
+"""Ragged rows of cells as flat arrays, and how a text is split into them."""
 
 import io
 import re
@@ -10,18 +10,17 @@ from itertools import chain, count
 import numpy as np
 
 from adsum_miners.columns import offsets_of
-from adsum_miners.jit import Array, compiled, is_spared, lean_kernel
+from adsum_miners.jit import Array
 from adsum_miners.tables import TableError
 from adsum_miners.tables.delimited import split_rows
-from adsum_miners.tables.source import check_text, decode
+from adsum_miners.tables.scanning import is_spared_scanning, scan
+from adsum_miners.tables.source import check_text
 
 from .spelling import usual_spellings
 
 COMPILED_FROM, SPARED_UP_TO = 40_000, 2_000_000  # bytes
 NO_ITEM = frozenset({"", "NaN", "nan", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null"})
-_LETTER, _SEPARATOR, _LINE_END = 0, 1, 2
 _WORD = re.compile(r"\S(?:[^ \t\n]*\S)?")
-_EXACT_KEY = 6  # tokens of up to this many bytes have different keys
 
 
 @dataclass(frozen=True)
@@ -97,59 +96,6 @@ def _by_row(offsets: Array, where_row: Callable[[int], str]) -> Callable[[int], 
     return lambda position: where_row(int(np.searchsorted(offsets, position, "right")) - 1)
 
 
-@lean_kernel
-def _tokenize(
-    text: Array, kinds: Array, slots: Array, tokens: Array, codes: Array, lines: Array
-) -> tuple[int, int]:
-    """Write the code of each token of a text that ends in a line break.
-
-    `slots` is a hash table of codes. `tokens` gets each code's key, start and length, and `lines`
-    the end in `codes` and in `text` of each line that has a token. Returns the numbers of lines and
-    of different tokens; the second is -1 if `tokens` is too short.
-    """
-    mask = len(slots) - 1
-    rows = size = distinct = key = start = 0
-    for at in range(len(text)):
-        kind = kinds[text[at]]
-        if kind == _LETTER:
-            key = (key * 257 + int(text[at]) + 1) & 0x3F_FFFF_FFFF_FFFF
-            continue
-        length = at - start
-        if length:
-            slot = ((key ^ key >> 27) & 0x7FFF_FFFF) * 0x9E37_79B1 >> 24 & mask
-            while True:
-                code = slots[slot]
-                if code < 0:
-                    if distinct == len(tokens):
-                        return rows, -1
-                    code = slots[slot] = distinct
-                    tokens[code, 0], tokens[code, 1], tokens[code, 2] = key, start, length
-                    distinct += 1
-                    break
-                if tokens[code, 0] == key and tokens[code, 2] == length:
-                    other, same = tokens[code, 1], length if length <= _EXACT_KEY else 0
-                    while same < length and text[other + same] == text[start + same]:
-                        same += 1
-                    if same == length:
-                        break
-                slot = (slot + 1) & mask
-            codes[size] = code
-            size += 1
-        key, start = 0, at + 1
-        if kind == _LINE_END and size > lines[rows, 0]:
-            rows += 1
-            lines[rows, 0], lines[rows, 1] = size, at
-    return rows, distinct
-
-
-def _texts(text: Array, starts: Array, lengths: Array) -> list[str]:
-    """These pieces of a text, stripped. One call decodes them all."""
-    offsets = offsets_of(lengths + 1)
-    joined = text[np.repeat(starts - offsets[:-1], lengths + 1) + np.arange(offsets[-1])]
-    joined[offsets[1:] - 1] = ord("\n")
-    return list(map(str.strip, joined.tobytes().decode().split("\n")[:-1]))
-
-
 def _split_plainly(text: str, name: str, separator: str) -> Rows:
     if separator == " ":
         lines = enumerate(io.StringIO(text, newline=None), 1)
@@ -161,34 +107,19 @@ def _split_plainly(text: str, name: str, separator: str) -> Rows:
 
 def split(data: bytes, name: str, separator: str) -> Rows:
     """The non-empty rows of a text. The separator " " stands for any run of spaces and tabs."""
-    short = len(data) <= (SPARED_UP_TO if is_spared(_tokenize) else COMPILED_FROM)
-    if short or (separator != " " and b'"' in data):
-        return _split_plainly(decode(data, name), name, separator)
     check_text(data, name)
-    if not data.endswith(b"\n"):
-        data += b"\n"
-    text = np.frombuffer(data, np.uint8)
-    kinds = np.zeros(256, np.uint8)
-    kinds[list(b" \t" if separator == " " else separator.encode())] = _SEPARATOR
-    kinds[list(b"\r\n")] = _LINE_END
-    most = len(data) // 2 + 1  # pages that stay unwritten take no memory
-    codes, lines = np.empty(most, np.int32), np.empty((most + 1, 2), np.int64)
-    lines[0] = 0
-    room, distinct = 1 << 12, -1
-    while distinct < 0:
-        room *= 8
-        tokens = np.empty((room, 3), np.int64)
-        rows, distinct = compiled(_tokenize)(
-            text, kinds, np.full(2 * room, -1, np.int32), tokens, codes, lines
-        )
-    labels = _texts(text, tokens[:distinct, 1], tokens[:distinct, 2])
-    offsets = lines[: rows + 1, 0].copy()
+    short = len(data) <= (SPARED_UP_TO if is_spared_scanning() else COMPILED_FROM)
+    if short or (cells := scan(data, separator)) is None:
+        return _split_plainly(data.decode(), name, separator)
+    codes, labels = cells.numbered(cells.spans)
 
-    def where_row(row: int) -> str:
-        return f"{name}, line {len(data[: lines[row + 1, 1]].splitlines())}"
+    def where(position: int) -> str:
+        return f"{name}, line {len(data[: cells.spans[position, 0] + 1].splitlines())}"
 
-    result = Rows(offsets, codes[: offsets[-1]], labels, _by_row(offsets, where_row))
-    if "" not in labels:
-        return result.renamed(labels)
-    result = result.keep(np.array(list(map(bool, labels)))[result.codes])
-    return replace(result, offsets=np.unique(result.offsets))
+    rows = Rows(cells.offsets, codes, labels, where)
+    if "" in labels:
+        filled = np.logical_or.reduceat(codes != labels.index(""), rows.offsets[:-1])
+        if not filled.all():
+            rows = rows.keep(np.repeat(filled, np.diff(rows.offsets)))
+            return replace(rows, offsets=np.unique(rows.offsets))
+    return rows.renamed(labels)

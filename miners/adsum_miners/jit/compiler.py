@@ -56,6 +56,20 @@ def _prefetch(builder: Any, data: Any, index: Any) -> Any:
     return ir.IntType(64)(0)
 
 
+def _load(builder: Any, data: Any, index: Any, kind: Any) -> Any:
+    return builder.load(builder.bitcast(builder.gep(data, [index]), kind.as_pointer()), align=1)
+
+
+def _bytes_equal(builder: Any, data: Any, index: Any, byte: Any) -> Any:
+    block, lanes = ir.VectorType(ir.IntType(8), 64), ir.VectorType(ir.IntType(32), 64)
+    first = builder.insert_element(block(None), builder.trunc(byte, block.element), index.type(0))
+    wanted = builder.shuffle_vector(first, first, lanes(None))
+    equal = builder.icmp_unsigned("==", _load(builder, data, index, block), wanted)
+    return builder.bitcast(equal, ir.IntType(64))
+
+
+_primitive(primitives.bytes_equal, _bytes_equal)
+_primitive(primitives.eight_bytes, lambda builder, data, at: _load(builder, data, at, at.type))
 _primitive(primitives.prefetch, _prefetch)
 _primitive(primitives.popcount, lambda builder, word: builder.ctpop(word))
 _primitive(primitives.lowest_bit, lambda builder, word: builder.cttz(word, ir.IntType(1)(1)))

@@ -3,6 +3,7 @@
 import threading
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -36,6 +37,16 @@ def atomic_add(array: Array, index: int, amount: int) -> int:
 def atomic_load(array: Array, index: int) -> int:
     """Read a cell of an `int64` array that another thread may have changed."""
     return int(array[index])
+
+
+def eight_bytes(text: Array, index: int) -> int:
+    """The bytes from an index on as a signed word, the first in the lowest place."""
+    return int.from_bytes(text[index : index + 8].tobytes(), "little", signed=True)
+
+
+def bytes_equal(text: Array, index: int, byte: int) -> int:
+    """A signed word with a bit for each of 64 bytes from an index on, set where it is `byte`."""
+    return eight_bytes(np.packbits(text[index : index + 64] == byte, bitorder="little"), 0)
 
 
 def word_at(address: int) -> int:

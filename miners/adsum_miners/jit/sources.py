@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from types import FunctionType
+from types import CodeType, FunctionType
 from typing import Any
 
 Kernel = Callable[..., Any]
@@ -30,14 +30,20 @@ def reachable(function: Kernel) -> list[Kernel]:
     return found
 
 
+def _essence(value: Any) -> Any:
+    """What machine code takes from a code object or a constant."""
+    if isinstance(value, CodeType):
+        return value.co_code, value.co_names, list(map(_essence, value.co_consts))
+    return value if isinstance(value, int | float | str | tuple) else None
+
+
 @cache
 def versioned_name(function: Kernel) -> str:
-    """A name that changes with the kernel's source, its callees', and the constants in them."""
-    kernels = reachable(function)
-    files = {*Path(__file__).parent.glob("*.py"), *(Path(k.__code__.co_filename) for k in kernels)}
-    constants = [v for k in kernels for v in named_by(k).values() if isinstance(v, int | float)]
-    sources = b"".join(map(Path.read_bytes, sorted(files))) + repr(constants).encode()
-    return f"{function.__name__}_{zlib.crc32(sources):08x}"
+    """A name that changes with the kernel, its callees, their constants and the compiler."""
+    parts = [part for k in reachable(function) for part in (k.__code__, *named_by(k).values())]
+    compiler = Path(__file__).with_name("compiler.py").read_bytes()
+    checksum = zlib.crc32(repr(list(map(_essence, parts))).encode() + compiler)
+    return f"{function.__name__}_{checksum:08x}"
 
 
 def _folders(function: Kernel) -> list[Path]:

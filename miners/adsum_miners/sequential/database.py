@@ -8,18 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from adsum_miners.baskets import is_missing
+from adsum_miners.baskets import is_missing, without_missing
 from adsum_miners.columns import inverse, label_order, offsets_of
 from adsum_miners.encoding import encode_lists
 from adsum_miners.frames import collected, column
 from adsum_miners.jit import Array
-from adsum_miners.occurrences import (
-    NESTED,
-    coded,
-    encode_plain,
-    required,
-    without_missing,
-)
+from adsum_miners.occurrences import NESTED, coded, encode_plain, required
 
 
 class Sequences:

@@ -18,6 +18,7 @@ class CellError(ValueError):
 
 _DECORATION = re.compile(r"[$€£¥%]|^(?:USD|EUR|GBP|CHF)|(?:USD|EUR|GBP|CHF)$")
 _SPACED_THOUSANDS = re.compile(r"(?<=\d)[\s'’](?=\d{3}(?!\d))")
+_PLAIN = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]+)?")
 _NUMBER = {
     mark: re.compile(
         rf"[+-]?(?:(?:\d+|[1-9]\d{{0,2}}(?:[{group}]\d{{2,3}})*[{group}]\d{{3}})(?:[{mark}]\d*)?"
@@ -44,6 +45,11 @@ def _number(value: str, mark: str) -> float | None:
     if not math.isfinite(number):
         return None
     return number / 100 if value.endswith("%") else number
+
+
+def are_plain(values: Iterable[str]) -> bool:
+    """Whether all are like 12 or -0.5, which `float` reads. It is quicker than `is_number`."""
+    return all(map(_PLAIN.fullmatch, values))
 
 
 def is_number(value: str) -> bool:

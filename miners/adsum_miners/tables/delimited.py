@@ -1,4 +1,4 @@
-"""Text with a separator. The csv module defines the result; Polars speeds up regular files."""
+"""Text with a separator. The csv module defines the result; `scanning` speeds up large files."""
 
 from __future__ import annotations
 
@@ -10,15 +10,14 @@ from itertools import islice, zip_longest
 from typing import TYPE_CHECKING, Final
 
 from .layout import HEAD_ROWS, Layout, find_layout
-from .source import TableError, decode, first_lines, is_large
+from .source import TableError, check_text, decode, first_lines, is_large
 from .table import Column, Table
 
 if TYPE_CHECKING:
-    import polars as pl
+    from .scanning import ScannedColumn
 
 SEPARATORS = "\t;,|"
 _HEAD_BYTES = 1 << 17
-_BLOCK = 1 << 18  # stays in the cache
 
 csv.field_size_limit(max(csv.field_size_limit(), 1 << 30))
 
@@ -79,7 +78,8 @@ def read_delimited(
     def body() -> Iterator[tuple[int, list[str]]]:
         return islice(split_rows(decode(data, name), chosen, name), layout.skip, None)
 
-    columns = _with_polars(data, head, chosen, layout) if layout.names and is_large(data) else None
+    large = layout.names and is_large(data)
+    columns = _scanned(data, name, head, chosen, layout) if large else None
     return Table(
         name,
         layout.names,
@@ -102,40 +102,12 @@ def _with_csv(body: Iterator[tuple[int, list[str]]], width: int, name: str) -> l
     return columns + [[""] * len(rows) for _ in range(width - len(columns))]
 
 
-def _with_polars(data: bytes, head: str, separator: str, layout: Layout) -> list[pl.Series] | None:
-    """The columns, not yet stripped, or None for a file that Polars might read in another way."""
-    import polars as pl
+def _scanned(
+    data: bytes, name: str, head: str, separator: str, layout: Layout
+) -> list[ScannedColumn] | None:
+    from .scanning import scan_columns
 
-    if b"\r" in data:
-        data = data.replace(b"\r\n", b"\n")
-    if separator == " " or b"\r" in data or not _quotes_are_regular(data, separator):
-        return None
+    check_text(data, name)
     above = list(islice(split_rows(head, separator, ""), layout.skip))
-    try:
-        frame = pl.read_csv(
-            data,
-            has_header=False,
-            separator=separator,
-            skip_lines=above[-1][0] if above else 0,
-            schema={f"column_{n + 1}": pl.String for n in range(len(layout.names))},
-        )
-    except pl.exceptions.PolarsError:
-        return None
-    empty = pl.all().str.strip_chars().fill_null("") == ""
-    if frame[:, :1].select(empty).to_series().any():
-        frame = frame.filter(~pl.all_horizontal(empty))
-    return frame.get_columns()
-
-
-def _quotes_are_regular(data: bytes, separator: str) -> bool:
-    """Whether quotation marks only enclose whole cells, or stand doubled inside them."""
-    if b'"' not in data:
-        return True
-    import numpy as np
-
-    codes = np.frombuffer(data, np.uint8)
-    blocks = range(0, len(codes), _BLOCK)
-    quotes = np.concatenate([np.flatnonzero(codes[n : n + _BLOCK] == ord('"')) + n for n in blocks])
-    outside = np.concatenate([quotes[::2] - 1, quotes[1::2] + 1])
-    allowed = np.frombuffer(f'{separator}\n"'.encode(), np.uint8)
-    return len(quotes) % 2 == 0 and bool(np.isin(codes.take(outside, mode="clip"), allowed).all())
+    start = sum(map(len, head.encode().splitlines(True)[: above[-1][0]])) if above else 0
+    return scan_columns(data, separator, start, len(layout.names))

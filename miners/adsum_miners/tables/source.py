@@ -4,6 +4,7 @@ import codecs
 import io
 import os
 import sys
+from collections import deque
 from pathlib import Path
 from typing import TypeAlias
 
@@ -11,6 +12,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes
 """A path (`-` is standard input), or the contents of a file."""
 
 MAX_UNPACKED = 2 << 30
+_PIECE = 1 << 16
 
 
 class TableError(ValueError):
@@ -57,7 +59,11 @@ def decode(data: bytes, name: str) -> str:
 
 
 def check_text(data: bytes, name: str) -> None:
-    if not data.isascii():
+    """`decode` for its error alone. Pieces that stay in the cache are far faster."""
+    pieces = (data[at : at + _PIECE] for at in range(0, len(data), _PIECE))
+    try:
+        deque(codecs.iterdecode(pieces, "utf-8"), 0)
+    except UnicodeDecodeError:
         decode(data, name)
 
 
@@ -77,5 +83,5 @@ def is_parquet(data: bytes) -> bool:
 
 
 def is_large(data: bytes) -> bool:
-    """Whether Polars repays its cost, which is mostly its import."""
-    return len(data) > (50_000 if "polars" in sys.modules else 2_000_000)
+    """Whether compiled code repays its cost, which is mostly that of loading it."""
+    return len(data) > (50_000 if "llvmlite.binding" in sys.modules else 2_000_000)

@@ -19,9 +19,13 @@ if TYPE_CHECKING:
     import polars as pl
     from numpy.typing import NDArray
 
+    from .scanning import ScannedColumn
+
 T = TypeVar("T")
 Column: TypeAlias = str | tuple[str, ...]
 """A column's name, or its alternative names with the best first."""
+
+Stored: TypeAlias = "list[Any] | ScannedColumn | pl.Series"
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _WORD_BREAKS = re.compile(r"[\s_-]+")
@@ -63,7 +67,7 @@ class Table:
         self,
         name: str,
         names: Sequence[str],
-        columns: Sequence[list[Any] | pl.Series],
+        columns: Sequence[Stored],
         line_of: Callable[[int], int] | None = None,
         separator: str | None = None,
     ) -> None:
@@ -109,25 +113,12 @@ class Table:
     def values(self, column: Column) -> list[Any]:
         """The cells as stored: text from CSV and xlsx, any value from JSON and Parquet."""
         stored = self._stored(column)
-        if isinstance(stored, list):
-            return stored
-        return (self.series(column) if self._separator else stored).to_list()
+        return stored if isinstance(stored, list) else stored.to_list()
 
     def text(self, column: Column) -> list[str]:
         """The cells without surrounding spaces; an empty one is ""."""
         values = self.values(column)
         return values if self._separator else [as_text(value) for value in values]
-
-    def series(self, column: Column) -> pl.Series:
-        """`text` as a Polars series, which a large table gives without Python objects."""
-        import polars as pl
-
-        stored = self._stored(column)
-        if not isinstance(stored, list) and (
-            stored.dtype.is_integer() or stored.dtype in (pl.String, pl.Categorical)
-        ):
-            return stored.cast(pl.String).str.strip_chars().fill_null("")
-        return pl.Series(self.text(column), dtype=pl.String)
 
     def head(self, rows: int) -> list[list[str]]:
         """The first rows as text."""
@@ -136,17 +127,15 @@ class Table:
 
     def distinct(self, column: Column) -> tuple[Sequence[int] | NDArray[Any], list[str]]:
         """The column's different texts, after the position of each cell among them."""
-        if isinstance(stored := self._stored(column), list):
-            position: dict[str, int] = defaultdict(count().__next__)
+        stored: Any = self._stored(column)
+        if hasattr(stored, "distinct"):
+            return stored.distinct  # type: ignore[no-any-return]
+        position: dict[str, int] = defaultdict(count().__next__)
+        if isinstance(stored, list) or stored.dtype.is_nested():
             return list(map(position.__getitem__, self.text(column))), list(position)
-        import polars as pl
-
-        series = stored if stored.dtype == pl.String else self.series(column)
-        texts = series.unique(maintain_order=True)
-        if texts.has_nulls() or not texts.equals(texts.str.strip_chars()):
-            series = self.series(column)
-            texts = series.unique(maintain_order=True)
-        return series.cast(pl.Enum(texts)).to_physical().to_numpy(), texts.to_list()
+        values = stored.unique(maintain_order=True)
+        places = list(map(position.__getitem__, map(as_text, values)))
+        return stored.replace_strict(values, places).to_numpy(), list(position)
 
     def records(self) -> list[dict[str, Any]]:
         """Each row's `values` by column name."""
@@ -171,6 +160,8 @@ class Table:
         elif mark is None:
             heads = (stored[:1000] for stored in self._columns)
             mark = cells.decimal_mark(map(as_text, chain.from_iterable(heads)))
+        if mark == "." and cells.are_plain(distinct):
+            return list(map(float, texts))
         return self._convert(column, texts, lambda text: cells.read_number(text, mark), required)
 
     def dates(
@@ -192,7 +183,7 @@ class Table:
 
     def without_total(self) -> Table:
         """Without a last row that says "Total" and holds the sum of one of the columns."""
-        last = [as_text(stored[-1]) for stored in self._columns] if len(self) > 2 else []
+        last = [as_text(*stored[-1:]) for stored in self._columns] if len(self) > 2 else []
         if not any(_TOTAL.fullmatch(cell) for cell in last):
             return self
         above = [stored[:-1] for stored in self._columns]
@@ -204,7 +195,7 @@ class Table:
                     return rest
         return self
 
-    def _stored(self, column: Column) -> list[Any] | pl.Series:
+    def _stored(self, column: Column) -> Stored:
         return self._columns[self.names.index(self.find(column))]
 
     def _convert(
