@@ -120,6 +120,8 @@ class Fields:
             wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
             text = data.decode("utf-16" if wide else "utf-8-sig")
         except UnicodeDecodeError:
+            if any(map(_is_bytes, members)):
+                return {"@bytes": Attachment(data)}
             raise ValueError(f"{name} is not UTF-8 text, which its field needs") from None
         if any(_is_text(member) or "type" not in member for member in members):
             return text
@@ -171,7 +173,7 @@ def _is_text(schema: Schema) -> bool:
 
 
 def _takes_bytes(members: list[Schema]) -> bool:
-    """Where text is allowed too, the receiver would read Base64 as that text."""
+    """Whether a field takes bytes and no text. One that takes both is given text if it can be."""
     return any(map(_is_bytes, members)) and not any(map(_is_text, members))
 
 

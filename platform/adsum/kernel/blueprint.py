@@ -11,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from adsum.acl import Message
+from adsum.acl.content.marks import mistaken_for_text
 from adsum.kernel.marks import Mark
 from adsum_ontologies.concept import Concept, family, kebab, result_type
 
@@ -179,6 +180,8 @@ def _handlers(method: Callable[..., Any], label: str, mark: Mark) -> Iterator[Ha
         typed = isinstance(kind, type) and issubclass(kind, Concept)
         if not typed and kind not in (None, str, bytes):
             raise TypeError(f"{label} must take a Concept, str, bytes or Message, not {kind}")
+        if typed:
+            _check_result(typing.cast("type[Concept]", kind))
         result = bool if mark.act == "query-if" and typed else Any
         if typed and mark.act in ("request", "query-ref") and not streams:
             result = result_type(typing.cast("type[Concept]", kind))
@@ -194,6 +197,14 @@ def _handlers(method: Callable[..., Any], label: str, mark: Mark) -> Iterator[Ha
             result=result,
             plain=roles == ["content"]
             and not (mark.concurrent or streams or mark.act.endswith("-proposal")),
+        )
+
+
+def _check_result(content: type[Concept]) -> None:
+    if other := mistaken_for_text(result_type(content)):
+        raise TypeError(
+            f"{content.__name__} gives text or {other.__name__}, which another node could not tell"
+            " apart; give a Concept with such a field instead"
         )
 
 

@@ -6,16 +6,17 @@ from itertools import chain
 from typing import Any, NewType
 
 import pydantic_core
-from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic_core import SchemaSerializer, SchemaValidator
 
 from adsum.acl.content.errors import explain
+from adsum.acl.content.marks import CONFIG, Marker
 from adsum.acl.content.shapes import is_record, members_with_tags, refuse_secrets
 from adsum_ontologies import AID
 from adsum_ontologies.concept import TYPE_KEY, Concept
 
 COLLECTIONS = (tuple, list, set, frozenset)
 
-_CONFIG = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64", ser_json_inf_nan="strings")
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 _plain = partial(pydantic_core.to_json, bytes_mode="base64", inf_nan_mode="strings")
 _writers: dict[type, Callable[[Any], bytes]] = {}
@@ -36,9 +37,9 @@ def from_json(data: bytes | str, expected: Any) -> Any:
     try:
         validate = _validators[expected]
     except KeyError:
-        validate = _validators[expected] = adapter(expected).validator.validate_json
+        validate = _validators[expected] = _codec(expected)[0].validate_json
     except TypeError:  # The annotation has metadata that cannot be hashed.
-        validate = adapter(expected).validator.validate_json
+        validate = _codec(expected)[0].validate_json
     try:
         return validate(data)
     except ValidationError as error:
@@ -52,9 +53,19 @@ def adapter(expected: Any) -> TypeAdapter[Any]:
         return TypeAdapter(expected)
     # Pydantic refuses a configuration for a dataclass, but not for a new name for one.
     rename: Any = NewType
-    return TypeAdapter(
-        rename("Value", type(None) if expected is None else expected), config=_CONFIG
-    )
+    return TypeAdapter(rename("Value", type(None) if expected is None else expected), config=CONFIG)
+
+
+def _codec(expected: Any) -> tuple[Any, SchemaSerializer]:
+    """Pydantic's validator and serializer for a type, or new ones if its fields need marks."""
+    usual = adapter(expected)
+    usual.rebuild()
+    schema = Marker(to_json, from_json).marking(usual.core_schema)
+    if schema is usual.core_schema:
+        return usual.validator, usual.serializer
+    config: Any = CONFIG
+    afresh: dict[str, Any] = {"_use_prebuilt": False}  # or each model would keep its own
+    return SchemaValidator(schema, config, **afresh), SchemaSerializer(schema, config, **afresh)
 
 
 def _writer(kind: type) -> Callable[[Any], bytes]:
@@ -72,7 +83,7 @@ def _writer(kind: type) -> Callable[[Any], bytes]:
 def _record_writer(record: type) -> Callable[[Any], bytes]:
     """Polymorphic, so that a subclass's extra fields are refused by the reader, not dropped."""
     refuse_secrets(record)
-    serializer = adapter(record).serializer
+    serializer = _codec(record)[1]
     if members_with_tags(record):
 
         def write_with_tags(value: object) -> bytes:

@@ -16,6 +16,7 @@ from pydantic_core import core_schema
 
 from adsum.acl.content.errors import frame_name, problem, unreadable
 from adsum.acl.content.json import adapter, from_json
+from adsum.acl.content.marks import rivals
 from adsum.acl.content.shapes import members
 from adsum.acl.content.sl_writer import NULL
 from adsum.acl.errors import excerpt
@@ -68,6 +69,15 @@ class _Schemas(GenerateJsonSchema):
             result["any-term"] = [m.wire_name for m in members(model) if m.any_term]
         return result
 
+    def union_schema(self, schema: core_schema.UnionSchema) -> Schema:
+        result = super().union_schema(schema)
+        for mark, choice in rivals(schema).items():
+            plain = self.generate_inner(choice) if mark != "@str" else None
+            for member in result.get("anyOf", ()):
+                if member == plain:
+                    member["mark"] = mark
+        return result
+
     def default_schema(self, schema: core_schema.WithDefaultSchema) -> Schema:
         return self.generate_inner(schema["schema"])
 
@@ -111,7 +121,8 @@ class _Reader:
         if not isinstance(term, tuple):
             if term == schema.get("frame"):  # A proposition with no arguments, as JADE writes it.
                 return self.frame((term,), schema)
-            return _constant(term, schema)
+            value = _constant(term, schema)
+            return {schema["mark"]: value} if "mark" in schema else value
         if operator(term) == _AID and schema.get("frame") != _AID:
             return _aid(term)
         if "properties" in schema and operator(term) != "map":

@@ -9,6 +9,7 @@ import pydantic_core
 
 from adsum.acl.content.errors import frame_name
 from adsum.acl.content.json import COLLECTIONS, to_json
+from adsum.acl.content.marks import ONTOLOGY_KEY, is_marked
 from adsum.acl.content.shapes import Member, is_record, members
 from adsum.acl.sl import Constant, Slot, Term
 from adsum.acl.tokens import is_plain_word
@@ -51,6 +52,8 @@ def _term(value: Any, data: Any, as_set: bool = False) -> Term:
         kind = "set" if as_set or isinstance(value, (set, frozenset)) else "sequence"
         return (kind, *map(_term, items, data))
     if isinstance(data, dict):
+        if is_marked(value, data):
+            return _term(value, data.popitem()[1])
         return _frame(value, data) if is_record(type(value)) else _map(value, data)
     return NULL if data is None else Constant.of(data)
 
@@ -73,6 +76,7 @@ def _frame(record: object, data: dict[str, Any]) -> Term:
     positional = getattr(kind, "__positional__", False)
     frame: list[Term] = [frame_name(kind)]
     data.pop(TYPE_KEY, None)
+    data.pop(ONTOLOGY_KEY, None)
     for member in members(kind):
         if member.wire_name not in data:
             continue
