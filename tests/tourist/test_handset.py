@@ -64,6 +64,7 @@ def test_a_visitor_takes_part_from_a_device_and_withdraws(tmp_path):
         hub.ask("datamine", "appoint-till", {"till": "till", "venue": "inn"})
         with Device(hub, phone, token) as device:
             assert "5% off" in device.prints("add --agree") and device.ends() == 1
+        assert list((phone / "nodes").iterdir()) == []
         with Device(hub, phone, token, "--agree") as device:
             agent = device.prints("Ready").split()[-4]
             assert hub.ask("datamine", "purchase", {"visitor": VISITOR}, token=till)["discount"]
@@ -78,6 +79,10 @@ def test_a_visitor_takes_part_from_a_device_and_withdraws(tmp_path):
             device.type(f"gpx {trace}")
             device.prints("The visit is over")
             assert holding(hub.folder, INSIDE, OUTSIDE) == set()
+        # A monitor waits for a device that is off.
+        hub.ask("datamine", "purchase", {"visitor": VISITOR, "venue": "cafe"})
+        with Device(hub, phone, token) as device:
+            device.prints("You are at Corner Cafe")
             device.type("withdraw")
             device.prints("You have withdrawn")
             assert device.ends() == 0

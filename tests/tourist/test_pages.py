@@ -96,7 +96,14 @@ def test_a_visitor_without_a_leaf_is_erased_too(tmp_path):
         agent = running.ask("datamine", "join", token=token)["agent"]
         running.ask(agent, "prefer", {"rules": ["rooftop over cellar"]}, token=token)
         running.ask(agent, "nearby", token=token)
+        running.post("/api/agents/nobody/join", token=token)
+        for visitor in (VISITOR, "ticket-47"):
+            assert (
+                running.post("/api/agents/datamine/purchase", {"visitor": visitor, "x": 1})[0]
+                == 400
+            )
         assert holding(tmp_path, VISITOR, "rooftop") == {VISITOR, "rooftop"}
         running.ask("datamine", "withdraw", token=token)
+        assert len(running.ask("ams", "list-dead-letters")["letters"]) == 1
         running.run("token", "revoke", VISITOR)
     assert holding(tmp_path, VISITOR, "rooftop") == set()

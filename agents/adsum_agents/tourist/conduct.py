@@ -1,8 +1,10 @@
 """What the agents of Tourist City have in common."""
 
+import re
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from adsum import AID, Agent, Message, Refuse
+from adsum import AID, Agent, Concept, Message, Refuse
 from adsum_agents.tourist.geo import Point
 from adsum_ontologies.tourist import Atlas, Nearby
 
@@ -26,6 +28,21 @@ def speaker(agent: Agent[Any], message: Message) -> str:
     """As `sender`, but the program on a participant's leaf is that participant."""
     who = sender(agent, message)
     return who if agent.sender_is_operator else who.removeprefix(f"{PROGRAM}:")
+
+
+def about(visitor: str, agent: str) -> Callable[[Message], bool]:
+    """Whether a message is from or to a visitor or their agent, or is content that names them."""
+    names = {visitor, f"{PROGRAM}:{visitor}", agent}
+    either = f"{re.escape(visitor)}|{agent}"
+    named = re.compile(rf'\b(visitor|agent)"?[\s:]+"?({either})(?![\w.-])')  # in JSON or in SL
+
+    def check(message: Message) -> bool:
+        content = message.content
+        text = content.model_dump_json() if isinstance(content, Concept) else str(content)
+        ends = {AID.of(end).local for end in (message.sender, *message.receiver)}
+        return bool(names & ends or (message.ontology in (None, "tourist") and named.search(text)))
+
+    return check
 
 
 def unauthorised(text: str) -> Refuse:

@@ -13,6 +13,7 @@ from adsum import Agent, AskError, Message, Refuse, SpawnError, State, every, on
 from adsum_agents.tourist.conduct import (
     MONITOR,
     TOURIST,
+    about,
     planner_of,
     position,
     sender,
@@ -59,19 +60,23 @@ class DataMine(Agent[Scheme]):
         self._mine = Mine(self.store, rng=self.noise)
         self._planned: tuple[int, Planner] | None = None
         self._has_traces = self.state.promised
+        self._leavers: list[tuple[str, str]] = []
         self._advance()
 
     @every(seconds=30)
     async def keep_house(self) -> None:
         """Publish on time, and wipe handled mail, which names its senders, from the files."""
         self._advance()
+        while self._leavers:  # mail that was under way when they withdrew has bounced since
+            self.erase_dead_letters(about(*self._leavers.pop()))
         if self._has_traces:
             self._has_traces = False
             self.scrub()
 
     @on.stop
     async def close(self) -> None:
-        self.scrub()
+        self._has_traces = True
+        await self.keep_house()
 
     def _advance(self) -> float:
         now = self.now().timestamp()
@@ -185,9 +190,12 @@ class DataMine(Agent[Scheme]):
     @on.request
     @on.inform
     async def withdraw(self, action: say.Withdraw, message: Message) -> None:
-        agent = self._agents.pop(self._visitor(action.visitor, message), None)
+        visitor = self._visitor(action.visitor, message)
+        agent = self._agents.pop(visitor, None)
         self.scrub()
         if agent is not None:
+            self.erase_dead_letters(about(visitor, agent))
+            self._leavers.append((visitor, agent))
             del self._visitors[agent]
             if agent != sender(self, message):
                 with suppress(AskError):  # it has ended already

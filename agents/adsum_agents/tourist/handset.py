@@ -15,6 +15,7 @@ from pydantic import ValidationError
 
 from adsum import AskError, Platform, on
 from adsum_agents.tourist.air import BEACON_SECONDS, FolderRadio
+from adsum_agents.tourist.conduct import about
 from adsum_agents.tourist.monitor import Monitor
 from adsum_agents.tourist.tourist import Tourist
 from adsum_ontologies import tourist as say
@@ -41,7 +42,7 @@ class Handset:
         self._arrived, self.withdrawn = asyncio.Event(), asyncio.Event()
         self.agent = ""
 
-    async def take_part(self, agree: bool) -> None:
+    async def take_part(self, agree: bool) -> bool:
         """Resume the visitor's agents, or fetch them. Only a new visitor needs to `agree`."""
         leaf = self._leaf
         leaf.install(self._tourist_kind(), Monitor)
@@ -54,12 +55,28 @@ class Handset:
             if membership.agent is None:
                 print(_terms(self._name, membership.terms), flush=True)
                 if not agree:
-                    raise ValueError("to take part on these terms, add --agree")
+                    return False
                 membership = await leaf.ask(MINE, say.Join(visitor=self._name))
             await leaf.ask(membership.agent or "", say.MoveTo(node=self._name))
             await asyncio.wait_for(self._arrived.wait(), 30)
         elif leaf.online:  # a monitor that has been waiting knocks before this is answered
             await leaf.ask(MINE, say.ShowMembership(visitor=self._name))
+        await self.situation()
+        print(f"Ready: {self._name} has the agent {self.agent} on this device", flush=True)
+        return True
+
+    async def clear_up(self) -> bool:
+        """Once the visitor has no agent: whether the leaf's folder is of no more use."""
+        leaf = self._leaf
+        leaf.dead_letters.erase(about(self._name, self.agent or self._name))
+        if self.agent:
+            later = "" if leaf.online else " The town hears of it when this command is next online."
+            print(f"You have withdrawn.{later}", flush=True)
+        if not leaf.online:
+            return False
+        await leaf.ask(MINE, say.ShowMembership(visitor=self._name))  # held mail goes first
+        agents = (await leaf.ams.agents()).values()  # `adsum up` may have put others here
+        return not any(one.node == self._name and one.durable for one in agents)
 
     def _tourist_kind(self) -> type[Tourist]:
         handset = self
@@ -178,26 +195,29 @@ def read_position(line: str) -> say.Position | None:
 async def run(
     name: str, url: str, token: str, folder: Path, *, agree: bool, air: Path | None
 ) -> bool:
-    """Obey the standard input until it ends, and say whether every line was carried out."""
-    async with Platform(node=name, join=url, token=token, data=folder) as leaf:
-        handset, faults = Handset(leaf, name, air), list[int]()
-        try:
-            await handset.take_part(agree)
-            await handset.situation()
-        except AskError as error:
-            if not handset.withdrawn.is_set():
-                raise OSError(str(error)) from None
-        else:
-            print(f"Ready: {name} has the agent {handset.agent} on this device", flush=True)
-            await _attend(handset, _lines(sys.stdin), faults)
-        await leaf.settle()
-        if not handset.withdrawn.is_set():
-            return not faults
-        unused = leaf.online and await _emptied(leaf, name)
-        told = "" if leaf.online else " The town hears of it when this command is next online."
-    if unused:
-        await asyncio.to_thread(shutil.rmtree, folder)
-    print(f"You have withdrawn.{told}", flush=True)
+    """Obey the standard input until it ends, and say whether every line was carried out.
+
+    The folder is deleted when it holds no agent, and the town knows that.
+    """
+    faults: list[int] = []
+    unused = not await asyncio.to_thread(folder.exists)
+    try:
+        async with Platform(node=name, join=url, token=token, data=folder) as leaf:
+            handset, unused = Handset(leaf, name, air), False
+            try:
+                if await handset.take_part(agree):
+                    await _attend(handset, _lines(sys.stdin), faults)
+            except AskError as error:
+                if not handset.withdrawn.is_set():
+                    raise OSError(str(error)) from None
+            await leaf.settle()
+            if handset.withdrawn.is_set() or not handset.agent:
+                unused = await handset.clear_up()
+    finally:
+        if unused:
+            await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+    if not handset.agent:
+        raise ValueError("you are not taking part; to do so on these terms, add --agree")
     return not faults
 
 
@@ -223,12 +243,6 @@ async def _attend(handset: Handset, lines: AsyncIterator[str], faults: list[int]
         for task in (await asyncio.wait(ends + beside))[0]:
             if not task.cancelled():
                 task.result()
-
-
-async def _emptied(leaf: Platform, name: str) -> bool:
-    """Whether the leaf's folder holds no agent. One that `adsum up` has used may hold others."""
-    await leaf.ask(MINE, say.Withdraw(visitor=name))
-    return not any(one.node == name and one.durable for one in (await leaf.ams.agents()).values())
 
 
 async def _lines(source: Iterable[str]) -> AsyncIterator[str]:

@@ -37,6 +37,7 @@ class Monitor(Agent[Errand]):
 
     def __init__(self, tourist: str) -> None:
         self._tourist = tourist  # a setting, which a device cannot change
+        self._tries = 0
 
     @classmethod
     def upgrade(cls, saved: dict[str, Any]) -> Any:
@@ -69,7 +70,8 @@ class Monitor(Agent[Errand]):
         if self.state.finished:
             return None
         if self.node_name != self.state.node:
-            return self.try_again
+            self._tries += 1
+            return self.try_again if self._tries > 3 else self.try_soon
         try:
             self.state.entry = await self.ask(self._tourist, say.Arrive(node=self.node_name))
         except AskError:
@@ -81,6 +83,11 @@ class Monitor(Agent[Errand]):
         """The visitor's agent has gone to their device in the middle of the visit."""
         self._left_behind = False
         return self.travel
+
+    @step(after=0.5)
+    async def try_soon(self) -> Any:
+        """A device that has just started tells the hub of its classes a moment later."""
+        return await self.try_again()
 
     @step(after=10)
     async def try_again(self) -> Any:

@@ -9,6 +9,7 @@ from adsum_agents.tourist.conduct import (
     MONITOR,
     PROGRAM,
     TOURIST,
+    about,
     planner_of,
     position,
     sender,
@@ -95,6 +96,7 @@ class Tourist(Agent[Pocket]):
             await self._tell(monitor, say.Dismiss())
         if sender(self, message) != self.state.mine:
             await self._tell(self.state.mine, say.Withdraw())
+        self.erase_dead_letters(about(self.state.owner, self.name))
         await self.quit()
 
     @on.request
