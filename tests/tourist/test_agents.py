@@ -189,6 +189,7 @@ async def test_participants_act_only_for_themselves(platform, mine):
         with pytest.raises(Refused) as refusal:
             await bob.ask(to, action)
         assert refusal.value.reason.code == "unauthorised", action
+    assert not {agent, monitor} & set(await bob.ams.agents())
     await bob.inform(monitor, say.Dismiss())
     assert await monitors(platform) == [monitor]
     await platform.ask(mine, say.AppointTill(till="bob", venue="inn"))

@@ -10,7 +10,7 @@ import pytest
 from adsum_agents.tourist.handset import read_position
 from adsum_ontologies.tourist import Position
 from tests.browser import participant
-from tests.running import ADSUM, PATIENCE, Running, environment
+from tests.running import ADSUM, PATIENCE, Running, adsum, environment
 from tests.tourist.test_agents import CSV
 from tests.tourist.test_devices import INSIDE, OUTSIDE, VISITOR, holding
 
@@ -83,7 +83,7 @@ def test_a_visitor_takes_part_from_a_device_and_withdraws(tmp_path):
         hub.ask("datamine", "purchase", {"visitor": VISITOR, "venue": "cafe"})
         with Device(hub, phone, token) as device:
             device.prints("You are at Corner Cafe")
-            device.type("withdraw")
+            hub.ask("datamine", "withdraw", token=token)
             device.prints("You have withdrawn")
             assert device.ends() == 0
         assert hub.ask("datamine", "purchase", {"visitor": VISITOR}, token=till)["discount"] == 0
@@ -115,3 +115,21 @@ def test_lines_with_a_position(line, position):
 def test_lines_that_are_refused(line, cause):
     with pytest.raises(ValueError, match=cause):
         read_position(line)
+
+
+def test_a_withdrawal_that_is_made_offline_arrives_later(tmp_path):
+    def device(typed, *flags):
+        return adsum("city", "device", VISITOR, *flags, env=phone, input=typed, check=False)
+
+    with Running(tmp_path / "hub") as hub:
+        token = participant(hub, VISITOR)
+        phone = environment(tmp_path / "phone", ADSUM_URL=hub.url, ADSUM_TOKEN=token)
+        hub.arguments += ["--port", hub.url.rpartition(":")[2]]
+        assert device("prefer rooftop over cellar", "--agree").returncode == 0
+        assert holding(tmp_path / "phone", "rooftop")
+    withdrawn = device("withdraw")
+    assert "next online" in withdrawn.stdout and "not delivered" not in withdrawn.stderr
+    assert not holding(tmp_path / "phone", "rooftop")
+    with hub:
+        assert "not taking part" in device("").stderr
+    assert holding(tmp_path / "phone", VISITOR) == set()

@@ -9,11 +9,10 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from pathlib import Path
 from threading import Thread
-from typing import Any
 
 from pydantic import ValidationError
 
-from adsum import AskError, Platform, on
+from adsum import AskError, Platform, background, on
 from adsum_agents.tourist.air import BEACON_SECONDS, FolderRadio
 from adsum_agents.tourist.conduct import about
 from adsum_agents.tourist.monitor import Monitor
@@ -22,7 +21,7 @@ from adsum_ontologies import tourist as say
 
 MINE = "datamine"
 MOST_PLACES = 10
-ARRIVAL_SECONDS = 5.0
+ARRIVAL_CHECKS, CHECK_SECONDS = 100, 0.05
 
 TERMS = """\
 You get {discount:.0%} off when you give the till your name, {name}.
@@ -61,7 +60,7 @@ class Handset:
             await asyncio.wait_for(self._arrived.wait(), 30)
         elif leaf.online:  # a monitor that has been waiting knocks before this is answered
             await leaf.ask(MINE, say.ShowMembership(visitor=self._name))
-        await self.situation()
+        await self._await_monitor()
         print(f"Ready: {self._name} has the agent {self.agent} on this device", flush=True)
         return True
 
@@ -92,6 +91,17 @@ class Handset:
                 if handset._radio:
                     handset._radio.signal(self.name)
 
+            @background
+            async def narrate(self) -> None:
+                before = None
+                while True:
+                    stay = self.state.stay if self._monitor_here() else None
+                    if (place := stay and (stay.venue.name or stay.venue.id)) != before:
+                        news = f"You are at {place}." if place else "The visit is over."
+                        print(_plain(news), flush=True)
+                    before = place
+                    await self.changed()
+
             @on.stop
             async def check_out(self) -> None:
                 if self.stop_reason in ("quit", "destroy"):
@@ -99,27 +109,13 @@ class Handset:
 
         return Resident
 
-    async def situation(self) -> say.Situation:
-        """What the agent holds, once a monitor that is on its way has had a moment to arrive."""
-        async with self._leaf.subscribe(self.agent, say.ShowSituation()) as news:
-            situation = await anext(news)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(ARRIVAL_SECONDS):
-                    while situation.visiting and not situation.monitor and self._leaf.online:
-                        situation = await anext(news)
-        return situation
-
-    async def narrate(self) -> None:
-        """Say when a visit begins and ends."""
-        before = None
-        with suppress(AskError):  # the agent has ended
-            async with self._leaf.subscribe(self.agent, say.ShowSituation()) as news:
-                async for situation in news:
-                    venue = situation.visiting if situation.monitor else None
-                    if venue != before:
-                        where = venue and _plain(venue.name or venue.id)
-                        print(f"You are at {where}." if venue else "The visit is over.", flush=True)
-                    before = venue
+    async def _await_monitor(self) -> None:
+        """Give a monitor that is on its way a moment to arrive."""
+        for _ in range(ARRIVAL_CHECKS):
+            situation = await self._leaf.ask(self.agent, say.ShowSituation())
+            if situation.monitor or not (situation.visiting and self._leaf.online):
+                return
+            await asyncio.sleep(CHECK_SECONDS)
 
     async def be_a_courier(self) -> None:
         if (radio := self._radio) is None:
@@ -143,7 +139,7 @@ class Handset:
                 await self._leaf.ask(self.agent, say.Rate(happy=word.lower() == "happy"))
             case "gpx":
                 trace = await asyncio.to_thread(Path(rest.strip()).read_bytes)
-                await self.situation()
+                await self._await_monitor()
                 await self._leaf.ask(self.agent, say.ReadGpx(file=trace))
             case "prefer":
                 rules = tuple(filter(None, map(str.strip, rest.split(";"))))
@@ -199,14 +195,13 @@ async def run(
 
     The folder is deleted when it holds no agent, and the town knows that.
     """
-    faults: list[int] = []
-    unused = not await asyncio.to_thread(folder.exists)
+    faultless, unused = True, not await asyncio.to_thread(folder.exists)
     try:
         async with Platform(node=name, join=url, token=token, data=folder) as leaf:
             handset, unused = Handset(leaf, name, air), False
             try:
                 if await handset.take_part(agree):
-                    await _attend(handset, _lines(sys.stdin), faults)
+                    faultless = await _attend(handset)
             except AskError as error:
                 if not handset.withdrawn.is_set():
                     raise OSError(str(error)) from None
@@ -218,46 +213,42 @@ async def run(
             await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
     if not handset.agent:
         raise ValueError("you are not taking part; to do so on these terms, add --agree")
-    return not faults
+    return faultless
 
 
-async def _attend(handset: Handset, lines: AsyncIterator[str], faults: list[int]) -> None:
-    async def obey() -> None:
-        number = 0
-        async for line in lines:
+async def _attend(handset: Handset) -> bool:
+    faultless, number = True, 0
+    async with asyncio.TaskGroup() as group:
+        carrying = group.create_task(handset.be_a_courier())
+        async for line in _lines(sys.stdin, until=handset.withdrawn):
             number += 1
             try:
                 await handset.obey(line)
             except (AskError, OSError, ValueError) as error:
-                faults.append(number)
-                cause = error.reason if isinstance(error, AskError) else error
+                faultless, cause = False, error.reason if isinstance(error, AskError) else error
                 print(_plain(f"line {number}: {cause}"), file=sys.stderr, flush=True)
-
-    ends = [asyncio.create_task(work) for work in (obey(), handset.withdrawn.wait())]
-    beside = [asyncio.create_task(work) for work in (handset.narrate(), handset.be_a_courier())]
-    try:
-        await asyncio.wait(ends, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in ends + beside:
-            task.cancel()
-        for task in (await asyncio.wait(ends + beside))[0]:
-            if not task.cancelled():
-                task.result()
+        carrying.cancel()
+    return faultless
 
 
-async def _lines(source: Iterable[str]) -> AsyncIterator[str]:
+async def _lines(source: Iterable[str], until: asyncio.Event) -> AsyncIterator[str]:
     """Read on a thread that does not keep the process alive."""
-    loop, queue = asyncio.get_running_loop(), asyncio.Queue[Any](1)
+    loop, queue = asyncio.get_running_loop(), asyncio.Queue[str | None]()
 
     def read() -> None:
-        with suppress(RuntimeError, asyncio.CancelledError):  # the loop has closed
-            for line in source:
-                asyncio.run_coroutine_threadsafe(queue.put(line), loop).result()
-            asyncio.run_coroutine_threadsafe(queue.put(None), loop)
+        with suppress(RuntimeError):  # the loop has closed
+            try:
+                for line in source:
+                    loop.call_soon_threadsafe(queue.put_nowait, line)
+            finally:
+                loop.call_soon_threadsafe(queue.put_nowait, None)
 
     Thread(target=read, daemon=True).start()
-    while (line := await queue.get()) is not None:
+    ending = asyncio.create_task(until.wait())
+    ending.add_done_callback(lambda _: queue.put_nowait(None))
+    while (line := await queue.get()) is not None and not until.is_set():
         yield line
+    ending.cancel()
 
 
 def _terms(name: str, terms: say.Terms) -> str:

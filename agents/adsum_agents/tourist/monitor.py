@@ -34,6 +34,7 @@ class Monitor(Agent[Errand]):
     """Goes to a visitor's device, judges one visit there, seals its verdict, and ends."""
 
     wire_name = "tourist-monitor"
+    unlisted = True
 
     def __init__(self, tourist: str) -> None:
         self._tourist = tourist  # a setting, which a device cannot change

@@ -54,6 +54,7 @@ class Pocket(State):
 class Tourist(Agent[Pocket]):
     """Hosts a visitor's monitors, sends their reports on, and asks on the visitor's behalf."""
 
+    unlisted = True
     radio: ClassVar[Transceiver] = UplinkOnly()
     _will_retry = False
 
