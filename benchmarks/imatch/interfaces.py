@@ -8,11 +8,13 @@ import random
 import sys
 import tempfile
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from adsum_agents.imatch.agent import IMatch
 from adsum_agents.imatch.coordinator import place
 from adsum_agents.imatch.interests import Matcher, Topics
+from adsum_agents.imatch.preferences import Preferences
 from adsum_agents.imatch.sheets import read_texts
 from adsum_ontologies import imatch as say
 from benchmarks.interfaces import Call, time_calls
@@ -49,8 +51,29 @@ def calls(folder: Path, size: int) -> Iterator[Call]:
     )
 
 
+def members_calls() -> Iterator[Call]:
+    """What a participant's page asks most."""
+    rules = [f"f{n} over f{n + 1}" for n in range(19)]
+    taste, dice = Preferences(rules), random.Random(0)
+    adverts = [
+        say.Advertise(
+            id=str(n),
+            name=f"[service=room [seats={n % 9}]]",
+            place=say.Place(lat=dice.random() / 50, lon=dice.random() / 50),
+        )
+        for n in range(1000)
+    ]
+    near = say.Locate(query="[service=room [seats>4]]", place=adverts[0].place, within=200)
+    yield Call(
+        "`locate`", "1,000 adverts", "imatch", near, before=[say.Join(owner="ada"), *adverts]
+    )
+    setting = say.SetRules(rules=tuple(rules))
+    yield Call("`set-rules`", "20 features", "imatch-ada", setting, lambda: Preferences(rules))
+    yield Call("`next-question`", "20 features", "imatch-ada", say.NextQuestion(), taste.question)
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         sizes = list(map(int, sys.argv[1:])) or [100, 2000]
         every = (call for size in sizes for call in calls(Path(scratch), size))
-        asyncio.run(time_calls({"imatch": IMatch}, every))
+        asyncio.run(time_calls({"imatch": IMatch}, chain(every, members_calls())))

@@ -1,4 +1,4 @@
-"""Scores iMatch on public data: python -m benchmarks.imatch.quality DATA [METHOD … | reputation]"""
+"""Scores iMatch on public data: python -m benchmarks.imatch.quality gold [METHOD …] | reputation"""
 
 import csv
 import json
@@ -12,9 +12,12 @@ from scipy.stats import rankdata
 
 from adsum_agents.imatch.interests import Matcher
 from adsum_agents.imatch.reputation import Rating, Reputation
+from benchmarks import common
 
 Scores = Mapping[str, Mapping[str, float]]
 Floats = NDArray[np.float64]
+
+BASELINES = {"tpms": "TPMS, as published", "specter_mfr": "SPECTER+MFR, as published"}
 
 
 class Gold:
@@ -86,20 +89,25 @@ def reputation_aucs(data: Path) -> dict[str, float]:
     return {"public": public, "personal": personal}
 
 
-def main(data: Path, methods: list[str]) -> None:
-    """Print each method's figure."""
-    gold = Gold(data)
-    published = json.loads((gold.folder / "published_predictions.json").read_bytes())
-    print("| Method | Result |\n|---|---|")
-    for method in methods or [*published, "keywords", "kl", "topics", "blend", "reputation"]:
-        if method == "reputation":
-            for view, area in reputation_aucs(data).items():
-                print(f"| reputation, {view} | {area:.3f} |")
-            continue
-        draws = (published.get(method, {}).get(d) or gold.predict(d, method) for d in gold.draws)
-        losses = np.mean([gold.losses(scores) for scores in draws], axis=0)
-        print(f"| {method} | {summary(losses)} |")
+def gold(*methods: str) -> None:
+    """The loss of the published systems and of each method."""
+    standard = Gold(common.data("imatch").parent)
+    published = json.loads((standard.folder / "published_predictions.json").read_bytes())
+    common.header("Method", "Loss", "Goal")
+    for method in methods or [*BASELINES, "topics", "keywords", "kl", "blend"]:
+        draws = published.get(method) or {d: standard.predict(d, method) for d in standard.draws}
+        losses = np.mean([standard.losses(scores) for scores in draws.values()], axis=0)
+        goal = {"blend": 0.24, "embeddings": 0.21}.get(method, "")
+        common.row(BASELINES.get(method, f"`{method}`"), summary(losses), goal)
+
+
+def reputation() -> None:
+    """The AUC of the two scores."""
+    aucs = reputation_aucs(common.data("imatch").parent)
+    common.header("Reputation", "AUC", "Goal")
+    common.row("Public, as in `reputation-of` and `locate`", f"{aucs['public']:.3f}", 0.85)
+    common.row("Personal, as in a shortlist", f"{aucs['personal']:.3f}", 0.85)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:])
+    globals()[sys.argv[1]](*sys.argv[2:])

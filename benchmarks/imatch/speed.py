@@ -10,38 +10,17 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
-T = TypeVar("T")
+from benchmarks.common import best, duration, header, row, skip
+
 COUNT = 10_000
-
-
-def timed(work: Callable[[], T]) -> tuple[T, float]:
-    """A result, and the least CPU time of up to five runs that fit in a second."""
-    times: list[float] = []
-    while len(times) < 5 and sum(times) < 1:
-        start = time.process_time()
-        result = work()
-        times.append(time.process_time() - start)
-    return result, min(times)
-
-
-def row(*cells: object) -> None:
-    """Print a row of a Markdown table. A float is a time in seconds."""
-    shown = (f"{float(f'{c * 1000:.3g}'):,g} ms" if isinstance(c, float) else c for c in cells)
-    print("|", " | ".join(map(str, shown)), "|", flush=True)
-
-
-def header(*names: str) -> None:
-    """Start a Markdown table."""
-    row(*names)
-    print("|---" * len(names) + "|")
 
 
 def write_texts(path: Path, words: int, seed: int) -> None:
@@ -66,40 +45,45 @@ def scikit_learn(people: str, items: str) -> None:
     by_word = vectors[len(who) :].T.tocsr()
     for start in range(0, len(who), 500):
         scores = (vectors[start : min(start + 500, len(who))] @ by_word).toarray()
-        for n, best in enumerate(np.argpartition(-scores, 10)[:, :10]):
-            for item in best[np.argsort(-scores[n, best])]:
+        for n, top in enumerate(np.argpartition(-scores, 10)[:, :10]):
+            for item in top[np.argsort(-scores[n, top])]:
                 pair = {"person": who[start + n]["id"], "item": what[item]["id"]}
                 print(json.dumps(pair | {"score": float(scores[n, item])}))
 
 
-def run(*command: str) -> str:
-    """A whole process's wall time, CPU time and peak memory."""
+def run(*command: str) -> tuple[float, str]:
+    """A whole process's wall time; then that, its CPU time and its peak memory in words."""
     start = time.perf_counter()
     child = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(child.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
     wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return f"{wall:.1f} s ({cpu:.1f} s CPU), {usage.ru_maxrss / 1024:.0f} MB"
-
-
-def compare(label: str, people: str, items: str) -> None:
-    """A row for the top 10 from two CSV files."""
-    peer = run(sys.executable, "-m", "benchmarks.imatch.speed", "scikit_learn", people, items)
-    command = [sys.executable, "-c", "from adsum_agents.imatch.cli import app; app()", "rank"]
-    command += ["--people", people, "--items", items, "--top", "10", "--format", "jsonl"]
-    row(label, run(*command), run(*command, "--method", "keywords"), peer)
+    return wall, f"{wall:.1f} s ({cpu:.1f} s CPU), {usage.ru_maxrss / 1024:.0f} MB"
 
 
 def rank() -> None:
     """Top 10 of 10,000 items for each of 10,000 people."""
-    header("Words in a text", "iMatch, default", "iMatch, `keywords`", "scikit-learn TF-IDF")
+    if not find_spec("sklearn"):
+        skip("install scikit-learn")
+    header("Words in a text", "iMatch, default", "scikit-learn TF-IDF", "Ratio (goal 1)")
     for words in 15, 100:
         with tempfile.TemporaryDirectory() as folder:
             people, items = f"{folder}/people.csv", f"{folder}/items.csv"
             for seed, path in enumerate((people, items)):
                 write_texts(Path(path), words, seed)
-            compare(str(words), people, items)
+            ours = [sys.executable, "-m", "adsum.cli", "match", "rank", "--top", "10"]
+            ours += ["--people", people, "--items", items, "--format", "jsonl"]
+            theirs = [
+                sys.executable,
+                "-m",
+                "benchmarks.imatch.speed",
+                "scikit_learn",
+                people,
+                items,
+            ]
+            own, peer = (min(run(*command) for _ in range(2)) for command in (ours, theirs))
+            row(words, own[1], peer[1], f"{peer[0] / own[0]:.1f}×")
 
 
 def rankings(applicants: int, choices: int) -> tuple[Any, Any, dict[str, int]]:
@@ -119,6 +103,8 @@ def rankings(applicants: int, choices: int) -> tuple[Any, Any, dict[str, int]]:
 
 def stable() -> None:
     """From dictionaries of names to the matching, in the same process."""
+    if not find_spec("matching"):
+        skip("install matching")
     from matching.games import HospitalResident  # type: ignore[import-not-found]
 
     from adsum_agents.imatch.assignment import RankedMarket, assign
@@ -131,17 +117,17 @@ def stable() -> None:
         held = HospitalResident.create_from_dictionaries(*market).solve()
         return {(person.name, item.name) for item, people in held.items() for person in people}
 
-    header("Applicants", "Choices each", "iMatch", "`matching`", "Ratio")
-    for applicants, choices in (100, 10), (300, 10), (500, 10), (500, 50), (1000, 10), (COUNT, 10):
-        market = rankings(applicants, choices)
-        pairs, seconds = timed(partial(ours, market))
+    header("Applicants × choices", "iMatch", "`matching`", "Ratio (goal 10)")
+    for applicants, choices in (100, 10), (500, 10), (500, 50), (COUNT, 10):
+        market, label = rankings(applicants, choices), f"{applicants:,} × {choices}"
+        seconds = best(partial(ours, market), 20)
         try:
-            expected, slower = timed(partial(peer, market))
+            assert ours(market) == peer(market)
         except RecursionError:
-            row(f"{applicants:,}", choices, seconds, "`RecursionError`", "")
+            row(label, duration(seconds), "`RecursionError`", "")
         else:
-            assert pairs == expected
-            row(f"{applicants:,}", choices, seconds, slower, f"{slower / seconds:.0f}×")
+            slower = best(partial(peer, market), 20)
+            row(label, duration(seconds), duration(slower), f"{slower / seconds:.0f}×")
 
 
 def total() -> None:
@@ -155,15 +141,14 @@ def total() -> None:
         scores = np.random.default_rng(0).random((people, items)) * np.linspace(0.5, 1, items)
         who, what = (list(map(str, range(count))) for count in scores.shape)
         assign(Market(who[:200], what[:100], scores[:200, :100].copy()), "total")  # loads Numba
-        result, seconds = timed(
-            partial(assign, Market(who, what, scores, people // items), "total")
-        )
-        peer: float | str = "not run"
+        market = Market(who, what, scores, people // items)
+        seconds, peer = best(partial(assign, market, "total")), "not run"
         if people <= 2000:
-            seats = scores.repeat(people // items, axis=1)
-            pairs, peer = timed(partial(linear_sum_assignment, seats, maximize=True))
-            assert np.isclose(result.total, seats[pairs].sum())
-        row(f"{people:,} × {items:,}", seconds, peer)
+            seats, start = scores.repeat(people // items, axis=1), time.perf_counter()
+            pairs = linear_sum_assignment(seats, maximize=True)
+            peer = duration(time.perf_counter() - start)
+            assert np.isclose(assign(market, "total").total, seats[pairs].sum())
+        row(f"{people:,} × {items:,}", duration(seconds), peer)
 
 
 def preferences() -> None:
@@ -173,11 +158,10 @@ def preferences() -> None:
     names = [f"f{n}" for n in range(50)]
     header("49 linked statements", "Build", "Compare", "Choose a question")
     for kind, rule in ("Conditions", "{1} if {0}"), ("Trade-offs", "{0} over {1}"):
-        taste, building = timed(
-            partial(Preferences, [rule.format(*two) for two in pairwise(names)])
-        )
-        comparing = timed(partial(taste.compare, names[:25], names[:1] + names[26:]))[1]
-        row(kind, building, comparing, timed(taste.question)[1])
+        build = partial(Preferences, [rule.format(*two) for two in pairwise(names)])
+        taste = build()
+        jobs = build, partial(taste.compare, names[:25], names[:1] + names[26:]), taste.question
+        row(kind, *(duration(best(job)) for job in jobs))
 
 
 if __name__ == "__main__":

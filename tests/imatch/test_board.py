@@ -1,3 +1,4 @@
+import random
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -63,6 +64,16 @@ def test_the_best_is_near_available_and_reputable():
     assert found(adverts) == ["near", "busy", "shady", "far"]
     assert found(adverts, all=False) == ["near"]
     assert found(adverts, within=100) == ["busy", "shady"]
+
+
+@pytest.mark.parametrize("lat", [-89.9, -0.001, 42, 89.9])
+@pytest.mark.parametrize("within", [100, 700, 6000])
+def test_a_radius_finds_exactly_what_lies_in_it(lat, within):
+    dice, here = random.Random(0), Place(lat=lat, lon=0)
+    places = [Place(lat=lat + dice.gauss(0, 0.004), lon=dice.gauss(0, 0.001)) for _ in range(300)]
+    adverts = [advert(str(n), place=place) for n, place in enumerate(places)]
+    inside = {one.id for one in adverts if metres(here, one.place) <= within}
+    assert set(found(adverts, place=here, within=within)) == inside != set()
 
 
 def test_windows_and_leases():

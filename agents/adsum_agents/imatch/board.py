@@ -1,8 +1,9 @@
 """Dynamic matching: adverts, found by name and ranked by distance, availability and reputation."""
 
+import heapq
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from datetime import datetime
 
 from adsum_agents.imatch.names import Name
@@ -12,6 +13,9 @@ EARTH_RADIUS = 6_371_000
 HALVING_METRES = 200
 HALVING_WAIT = 1800
 """The distance, and the seconds to wait, at which a score has halved."""
+BAND = 250
+"""Adverts are also indexed by their latitude, in bands of this many metres."""
+MOST_BANDS = 40
 
 Key = tuple[str, str]
 
@@ -24,13 +28,22 @@ def metres(one: Place, other: Place) -> float:
     return 2 * EARTH_RADIUS * math.asin(min(1, math.sqrt(chord)))
 
 
+def _band(place: Place, north: float = 0) -> int:
+    """The band of the point that is so many metres north of a place."""
+    return math.floor((EARTH_RADIUS * math.radians(place.lat) + north) / BAND)
+
+
+def _paths(advert: Advert, name: Name) -> set[Hashable]:
+    return {_band(advert.place), *name.paths()}
+
+
 class Board:
     """Adverts, indexed by the paths of their names. Each owner has ids of their own."""
 
     def __init__(self, adverts: Iterable[Advert] = ()) -> None:
         self._adverts: dict[Key, tuple[Advert, Name]] = {}
         self._owned: dict[str, dict[str, Advert]] = {}
-        self._with_path: defaultdict[tuple[str, ...], set[Key]] = defaultdict(set)
+        self._with_path: defaultdict[Hashable, set[Key]] = defaultdict(set)
         for advert in adverts:
             self.put(advert)
 
@@ -42,7 +55,7 @@ class Board:
         self.remove(*key)
         self._adverts[key] = advert, name
         self._owned.setdefault(advert.owner, {})[advert.id] = advert
-        for path in name.paths():
+        for path in _paths(advert, name):
             self._with_path[path].add(key)
 
     def remove(self, owner: str, id: str) -> None:
@@ -51,7 +64,7 @@ class Board:
             del self._owned[owner][id]
             if not self._owned[owner]:
                 del self._owned[owner]
-            for path in set(entry[1].paths()):
+            for path in _paths(*entry):
                 self._with_path[path].remove((owner, id))
                 if not self._with_path[path]:
                     del self._with_path[path]
@@ -69,16 +82,23 @@ class Board:
         if ask.within and not ask.place:
             raise ValueError("a distance needs a place to measure from")
         query, at = Name.parse(ask.query, query=True), ask.at or now
-        holders = sorted((self._with_path.get(path, set()) for path in query.paths()), key=len)
-        ranked = []
-        for key in set.intersection(*holders) if holders else self._adverts:
+        holders = [self._with_path.get(path, set()) for path in query.paths()]
+        if ask.place and ask.within and ask.within < BAND * MOST_BANDS / 2:
+            bands = range(_band(ask.place, -ask.within), _band(ask.place, ask.within) + 1)
+            holders.append({key for band in bands for key in self._with_path.get(band, ())})
+        ranked, fits = [], dict[str, bool]()
+        for key in set.intersection(*sorted(holders, key=len)) if holders else self._adverts:
             advert, name = self._adverts[key]
             wait = max(0, (advert.opens - at).total_seconds()) if advert.opens else 0
             over = advert.expires <= now or (advert.closes and advert.closes <= at)
             if over or wait > ask.wait or not advert.free:
                 continue
+            if advert.name not in fits:
+                fits[advert.name] = query.matches(name)
+            if not fits[advert.name]:
+                continue
             away = metres(ask.place, advert.place) if ask.place else 0
-            if away <= (ask.within or math.inf) and query.matches(name):
+            if away <= (ask.within or math.inf):
                 trust = reputation(advert.owner)
                 cost = (1 + away / HALVING_METRES) * (1 + wait / HALVING_WAIT)
                 ranked.append((-trust * advert.free / cost, key, away, wait, trust))
@@ -90,5 +110,7 @@ class Board:
                 reputation=trust,
                 score=-loss,
             )
-            for loss, key, away, wait, trust in sorted(ranked)[: None if ask.all else 1]
+            for loss, key, away, wait, trust in heapq.nsmallest(
+                len(ranked) if ask.all else 1, ranked
+            )
         ]

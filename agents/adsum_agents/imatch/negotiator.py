@@ -13,7 +13,6 @@ from adsum_agents.imatch import mail, planner
 from adsum_agents.imatch.campus import (
     MATCHMAKER,
     colleague,
-    exists,
     is_gone,
     is_matchmaker,
     matchmakers,
@@ -215,7 +214,7 @@ class Negotiator(Agent[Dossier]):
         notices, how, owner = self.state.unsent, self.state.notify, self.state.owner
         if how.channel == "email":
             await self.compute(mail.send, how.address, [notice.text for notice in notices])
-        elif not (await exists(self, owner) and owner in await self.ams.agents()):
+        elif not await self.ams.search(owner):
             raise ConnectionError("the owner has no console open")
         async with self.turn():
             if how.channel == "message":

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from adsum_agents.imatch.assignment.market import Floats, Market
-from adsum_miners.jit import compiled, kernel, lean_kernel
+from adsum_miners.jit import compiled, lean_kernel
 
 Pairs = list[tuple[int, int]]
 Integers = NDArray[np.int64]
 
 WORTH_COMPILING = 10_000
-"""The number of pairs from which Numba repays its loading."""
+"""The number of pairs from which compiled code repays its loading."""
 
 
 def deferred_acceptance(market: Market, lots: Sequence[int]) -> Pairs:
@@ -52,8 +52,9 @@ def highest_total(market: Market, lots: Sequence[int], place_most: bool) -> Pair
     firsts = np.cumsum([0, *market.capacities])
     seats = np.full(firsts[-1], -1)
     solve = compiled(_seat_everyone) if len(turns) * items > WORTH_COMPILING else _seat_everyone
-    solve(costs, turns, firsts, seats, penalty)
     item_of = np.arange(items).repeat(market.capacities)
+    scratch = np.zeros((4, items)), np.zeros((3, items), np.int64), np.zeros(items, bool)
+    solve(costs, turns, firsts, item_of, seats, np.zeros(len(seats)), penalty, *scratch)
     return list(zip(seats[seats >= 0].tolist(), item_of[seats >= 0].tolist(), strict=True))
 
 
@@ -67,22 +68,31 @@ def _nearest(distance: Floats, full: NDArray[np.bool], least: float) -> tuple[in
     return nearest, least
 
 
-@kernel
+@lean_kernel
 def _seat_everyone(
-    costs: Floats, turns: Integers, firsts: Integers, seats: Integers, penalty: float
+    costs: Floats,
+    turns: Integers,
+    firsts: Integers,
+    item_of: Integers,
+    seats: Integers,
+    paid: Floats,
+    penalty: float,
+    reals: Floats,
+    integers: Integers,
+    full: NDArray[np.bool],
 ) -> None:
     """Seat each person in turn along the cheapest chain of moves, by Dijkstra over the items.
 
     Item `i` owns `seats[firsts[i]:firsts[i + 1]]`. A held pair's cost is set to infinity, and kept
-    in `paid`. Prices keep every move's cost from being negative.
+    in `paid`. Prices keep every move's cost from being negative. The last three arrays are
+    zeroed room to work in, with a column for each item.
     """
     items = costs.shape[1]
-    price, distance, open_price = np.zeros(items), np.zeros(items), np.zeros(items)
-    next_free, paid = firsts[:-1].copy(), np.zeros(len(seats))
-    item_of = np.searchsorted(firsts, np.arange(len(seats)), side="right") - 1
-    full = next_free == firsts[1:]
-    mover = np.zeros(items, np.int64)  # the seat whose holder would move to each item
-    settled, reached = np.zeros(items, np.int64), np.zeros(items)
+    price, distance, open_price, reached = reals[0], reals[1], reals[2], reals[3]
+    next_free, settled = integers[0], integers[1]
+    mover = integers[2]  # the seat whose holder would move to each item
+    for item in range(items):
+        next_free[item], full[item] = firsts[item], firsts[item] == firsts[item + 1]
     for person in turns:
         for item in range(items):
             distance[item] = costs[person, item] + price[item]

@@ -19,8 +19,8 @@ Cells = NDArray[np.uint32]
 
 BLOCK = 128
 """How many rows are scored at a time."""
-WORTH_COMPILING = 20_000_000
-"""The number of pairs from which Numba repays its loading."""
+WORTH_COMPILING = 2_000_000
+"""The number of pairs from which compiled code repays its loading."""
 
 
 def scaled(matrix: csr_array, factors: NDArray[Any]) -> csr_array:

@@ -1,8 +1,9 @@
 """People as resources: groups of the like-minded, and the experts on a topic."""
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -53,16 +54,17 @@ def groups(
             f"{len(people)} people are more than the {MOST_PEOPLE} that can be grouped"
         )
     matcher = Matcher(people, None, method, **options)
-    likeness = np.maximum(matcher.scores(), 0)
+    likeness = matcher.scores()
+    np.fill_diagonal(likeness, 0)
     likeness += likeness.T
     natural = count or round((len(people) / 2) ** 0.5)
     parts = _even(likeness, size) if size else _natural(likeness, natural)
+    circles = [tuple(matcher.people[n] for n in part) for part in sorted(map(sorted, parts))]
+    chains = [list(pairwise(members[:200])) for members in circles]
+    links = iter(matcher.explain(list(chain(*chains))))
     return [
-        Group(
-            tuple(matcher.people[n] for n in part),
-            _common(matcher, [matcher.people[n] for n in part]),
-        )
-        for part in sorted(map(sorted, parts))
+        Group(members, _common(islice(links, len(pairs))))
+        for members, pairs in zip(circles, chains, strict=True)
     ]
 
 
@@ -101,8 +103,7 @@ def _even(likeness: Floats, size: int) -> list[list[int]]:
     return parts
 
 
-def _common(matcher: Matcher, members: list[str]) -> tuple[str, ...]:
+def _common(links: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
     """The reasons given most often for the links along a chain of the members."""
-    links = matcher.explain(list(pairwise(members[:200])))
     tally = Counter(reason.removeprefix(RELATED) for reason in chain(*links))
     return tuple(reason for reason, _ in tally.most_common(4))

@@ -23,6 +23,7 @@ def reasons(
     """For each pair, the topics and words that add most to its score."""
     spellings = corpus.spellings
     stems = cache(lambda text: set(map(stem, phrase(text))))
+    stems_in = cache(lambda *texts: set().union(*map(stems, texts)))
     for start in range(0, len(people), PAIRS_AT_ONCE):
         pairs = people[start : start + PAIRS_AT_ONCE], items[start : start + PAIRS_AT_ONCE]
         topics: list[list[str]] = [[] for _ in pairs[0]]
@@ -35,7 +36,7 @@ def reasons(
             words = strongest(_shared(weights, *pairs), spellings, 2 * MOST_REASONS)
         found = []
         for named, common in zip(topics, words, strict=True):
-            said = {each for name in named for each in stems(name)}
+            said = stems_in(*named)
             found.append([*named, *(word for word in common if said.isdisjoint(stems(word)))])
         bare = [index for index, because in enumerate(found) if not because]
         if expansion and bare:
@@ -49,11 +50,10 @@ def strongest(weights: csr_array, labels: Sequence[str], count: int) -> list[lis
     """The labels of each row's largest cells."""
     sizes = np.diff(weights.indptr)
     order = np.lexsort((weights.indices, -weights.data, np.repeat(np.arange(len(sizes)), sizes)))
-    cells = weights.indices[order]
-    return [
-        [labels[cell] for cell in cells[start : start + min(size, count)].tolist()]
-        for start, size in zip(weights.indptr.tolist(), sizes.tolist(), strict=False)
-    ]
+    named = [labels[cell] for cell in weights.indices[order].tolist()]
+    starts = weights.indptr[:-1]
+    ends = starts + np.minimum(sizes, count)
+    return [named[start:end] for start, end in zip(starts.tolist(), ends.tolist(), strict=True)]
 
 
 def _shared(weights: Weights, people: Indices, items: Indices) -> csr_array:
