@@ -3,7 +3,7 @@ from datetime import timedelta
 
 import pytest
 
-from adsum import Refused
+from adsum import NotUnderstood, Refused
 from adsum_agents.imatch import demo
 from adsum_agents.imatch.agent import IMatch
 from adsum_agents.imatch.planner import Dossier, options
@@ -214,8 +214,12 @@ async def test_export_and_erase(campus, pair):
     (held,) = (await ben.ask(say.ExportData())).matchmakers
     assert held.listing.interests == "neural networks"
     assert len(held.adverts) == len(held.ratings_given) == 1
+    for user in pair:
+        with pytest.raises(NotUnderstood):
+            await user.ask(say.Join())
     assert await ben.ask(say.EraseData()) == say.Erased()
     await asyncio.sleep(1)
+    assert [letter.mail.to for letter in campus.dead_letters] == [ada.agent]
     assert ben.agent not in await campus.ams.agents()
     assert "ben" not in (await ada.ask(say.ExportData())).model_dump_json()
     assert await campus.ask("imatch", say.FindExperts(topic="neural networks")) == ()

@@ -59,7 +59,7 @@ async def exists(agent: Agent[Any], name: str) -> bool:
 
 
 def wipe_traces(agent: Agent[Any], leaver: AID) -> None:
-    """Scrub storage now, and again once the leaver has ended and our replies to it can go."""
+    """Scrub storage now, and again once the leaver has ended and all mail about it can go."""
 
     async def afterwards() -> None:
         for pause in (0.1, 0.5, 2, 10, 30):
@@ -68,6 +68,7 @@ def wipe_traces(agent: Agent[Any], leaver: AID) -> None:
                 break
         async with agent.turn():
             agent.scrub()
+        agent.erase_dead_letters(lambda lost: leaver in (lost.sender, *lost.receiver))
 
     agent.scrub()
     agent.background(afterwards())
