@@ -70,6 +70,14 @@ def test_an_evening_is_busy_though_most_verdicts_were_used_at_noon():
     assert (outlook.guests, outlook.crowding) == (pytest.approx(150, abs=10), "busy")
 
 
+def test_on_its_first_day_a_venue_is_compared_with_the_fullest():
+    mine = open_mine()
+    crowd(mine, "inn", 25, 0)
+    crowd(mine, "cafe", 150, 0)
+    mine.advance(LATER)
+    assert [mine.outlook(at, LATER).crowding for at in ("inn", "cafe")] == ["quiet", "busy"]
+
+
 def test_noise_alone_is_not_enough_data():
     assert not any(outlook.enough_data for outlook in releases(16, lambda n, window: (0, 0)))
 

@@ -4,9 +4,10 @@ from random import Random
 import numpy as np
 import pytest
 
-from adsum_agents.tourist.tours import WEIGHTS, Planner
+from adsum_agents.tourist.flows import estimate_flows
+from adsum_agents.tourist.tours import Planner
 from adsum_ontologies.tourist import Policy
-from benchmarks.tourist.tours import City, f1
+from benchmarks.tourist.tours import City, f1, most_visited, planned
 from tests.tourist.town import DAY, NOON, VENUES, open_mine, report, venue
 
 STREET = [venue(name, east=300 * n, category=name) for n, name in enumerate("abcdef")]
@@ -35,6 +36,20 @@ def test_counted_moves_win_unless_noise_explains_them():
     assert Planner(STREET, EQUAL, moves, move_noise=60**2).next_places("a")[0].venue.id == "b"
 
 
+@pytest.mark.parametrize("noise", [0, 25])
+def test_a_towns_own_dislike_of_distance_is_learnt_from_its_counts(noise):
+    rng = np.random.default_rng(1)
+    places, pull = rng.uniform(0, 2000, (40, 2)), rng.lognormal(0, 0.5, 40)
+    metres = np.linalg.norm(places[:, None] - places, axis=2)
+    true = 400 * np.outer(pull, pull) * (1 + metres / 100) ** -2 * (1 - np.eye(40))
+    counts = rng.poisson(true) + rng.normal(0, noise**0.5, true.shape)
+    hidden = rng.random(true.shape) < 0.2
+    found = estimate_flows(np.where(hidden, np.nan, counts), noise, np.full(40, 99.0), metres)
+    error = np.abs(found.either_way / 2 - true)
+    assert error[~hidden].mean() < np.abs(counts - true)[~hidden].mean() / 2
+    assert error[hidden].sum() < 0.2 * true[hidden].sum()
+
+
 def test_a_visitors_past_pulls_the_tour():
     planner = Planner(STREET, EQUAL, {})
     assert ids(planner.tour("a", "f", 3, past=["d", "closed down"])) == "adf"
@@ -50,7 +65,7 @@ def test_passing_agrees_with_listing_every_walk(end, stops):
     for walk in product(set(range(6)) - {0, end}, repeat=stops - 2):
         if all(a != b for a, b in zip(walk, walk[2:], strict=False)):
             np.add.at(passing, list(walk), np.prod([step[m] for m in pairwise((0, *walk, end))]))
-    found = np.exp(planner.features("a", STREET[end].id, stops)[:, 2])
+    found = planner._passing(0, end, stops)
     assert found == pytest.approx(passing / passing.sum(), abs=1e-9)
 
 
@@ -78,6 +93,6 @@ def test_real_tours_beat_the_most_visited_places(data):
     city = City(data / "tourist/flickr", "Glas")
     folds = list(city.folds())
     assert len(folds) == 112
-    popular = f1(folds, [1, 0, 0, 0, 0, 0])
-    assert f1(folds, WEIGHTS) > popular + 0.1
-    assert f1(list(city.folds(Policy())), WEIGHTS) > popular + 0.05
+    popular = f1(folds, most_visited)
+    assert f1(folds, planned) > popular + 0.1
+    assert f1(city.folds(Policy()), planned) > popular + 0.05

@@ -86,6 +86,7 @@ class Estimator:
         weights = {venue: max(trend.visits, 0) + FEWEST_REPORTS for venue, trend in trends.items()}
         in_town, all_weights = max(0, sum(map(sum, counts.values()))), sum(weights.values())
         hour = window % self._policy.windows_per_day
+        fullest = max(map(sum, counts.values()), default=0)
         scales = self._visits_per_verdict(hour, in_town, others)
         for venue, (happy, unhappy) in counts.items():
             trend, total = trends[venue], happy + unhappy
@@ -95,6 +96,8 @@ class Estimator:
             trend.observe(happy, unhappy, trend.guests, self._noise)
             self._follow_crowd(trend, hour, total)
             peak = max(crowd * scales.get(at, 1) for at, crowd in trend.usual_crowd.items())
+            if trend.releases < self._policy.windows_per_day:  # its own peak may be yet to come
+                peak = max(peak, fullest * scales[hour])
             trend.load = trend.guests * scales[hour] / max(peak, FEWEST_REPORTS)
             trend.visits = trend.visits * 0.5 ** (elapsed / VISITS_HALF_LIFE) + total
             unseen = [0] * min(window - trend.window - 1, self._policy.windows_per_day)

@@ -5,12 +5,10 @@ erasing them; every answer is computed from what those two published.
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import partial
 from heapq import nsmallest
-from math import sqrt
 from random import Random, SystemRandom
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -33,7 +31,6 @@ FORMAT = 1
 MOST_VENUES = 1000
 MOVE_TARGETS = 32  # moves are published from each venue to this many of its nearest
 MOVES_HALF_LIFE_DAYS = 28
-INFLOW_MARGIN = 2  # standard deviations of noise
 
 
 class Outcome(StrEnum):
@@ -158,17 +155,9 @@ class Mine:
         """The published visits and moves, from which a `Planner` is made."""
         visits = {venue: self._estimator.visits(venue) for venue in self.venues}
         published = self._store.get("moves", {"counts": [], "noise": 0})
-        # Verdicts favour a day's first stop. Later stops show in the moves that lead to them.
-        inflows = defaultdict(list)
-        for _, target, count in published["counts"]:
-            inflows[target].append(count)
-        later = {
-            venue: max(0, sum(counts) - INFLOW_MARGIN * sqrt(len(counts) * published["noise"]))
-            for venue, counts in inflows.items()
-        }
         return Atlas(
             venues=tuple(self.venues.values()),
-            visits=tuple(count + later.get(venue, 0) for venue, (count, _) in visits.items()),
+            visits=tuple(count for count, _ in visits.values()),
             moves=tuple((a, b, n) for a, b, n in published["counts"] if {a, b} <= visits.keys()),
             visit_noise=max((noise for _, noise in visits.values()), default=0),
             move_noise=published["noise"],

@@ -1,8 +1,7 @@
 """The next place, and whole tours, from counts of visits and of moves between venues.
 
-Counted moves are drawn towards a gravity model (popular and close places attract), the more so
-the fewer and the noisier they are. A tour's stops are the venues that a log-linear model ranks
-highest between its two ends, given the visitor's own past if that is known.
+A tour's stops are the venues that a walk between its two ends most often passes, weighed by the
+visitor's own past if that is known.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -10,21 +9,13 @@ from itertools import pairwise
 from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
+from adsum_agents.tourist.flows import TINY, Floats, estimate_flows
 from adsum_agents.tourist.geo import metres
 from adsum_ontologies.tourist import Atlas, Suggestion, Venue
 
-Floats = NDArray[np.float64]
-
-NEXT_DOOR = 100.0  # metres; closer than this is no more attractive
 NEIGHBOURHOOD = 200.0
 MOST_STOPS = 20
-
-# For the columns of `Planner.features`; set by reasoning, and fitted to no data. The chance of
-# passing a venue counts in full, and already holds its popularity and links. The three signs of
-# the visitor's own taste overlap, so they share one unit of weight.
-WEIGHTS = (0.0, 0.0, 1.0, 1 / 3, 1 / 3, 1 / 3)
 
 
 class Planner:
@@ -46,12 +37,11 @@ class Planner:
         self._index = {venue.id: n for n, venue in enumerate(venues)}
         self._metres = np.array([[metres(a, b) for b in venues] for a in venues])
         counted = np.array([visits.get(venue.id, 0) for venue in venues], dtype=float)
-        self._visits = np.maximum(counted, np.sqrt(visit_noise)) + 1
+        popularity = np.maximum(counted, np.sqrt(visit_noise)) + 1
         table = np.full(self._metres.shape, np.nan)
         for (origin, target), count in moves.items():
             table[self._index[origin], self._index[target]] = count
-        self._flow = self._smoothed(table, move_noise)
-        self._link = self._flow + self._flow.T
+        self._flow, self._link = estimate_flows(table, move_noise, popularity, self._metres)
 
     @classmethod
     def of(cls, atlas: Atlas) -> Self:
@@ -74,14 +64,7 @@ class Planner:
         fresh = [n for n in ranked if self._venues[n].id not in (here, *seen)]
         return [Suggestion(venue=self._venues[n], share=round(shares[n], 4)) for n in fresh[:top]]
 
-    def tour(
-        self,
-        start: str,
-        end: str,
-        stops: int,
-        past: Sequence[str] = (),
-        weights: Sequence[float] = WEIGHTS,
-    ) -> list[Venue]:
+    def tour(self, start: str, end: str, stops: int, past: Sequence[str] = ()) -> list[Venue]:
         """A tour of so many stops, both ends included. It may end where it starts.
 
         `past` lists the visitor's own earlier visits, which pull the tour towards their taste.
@@ -90,37 +73,23 @@ class Planner:
         most = min(MOST_STOPS, len(self._venues) + (start == end))
         if not 2 <= stops <= most:
             raise ValueError(f"a tour here has 2 to {most} stops, not {stops}")
-        scores = self.features(start, end, stops, past) @ np.asarray(weights)
+        scores = (self._passing(path[0], path[1], stops) + TINY) * self._taste(past)
         ranked = [int(n) for n in np.argsort(-scores, kind="stable") if n not in path]
         for stop in ranked[: stops - 2]:
             path.insert(self._shortest_detour(path, stop), stop)
         return [self._venues[n] for n in path]
 
-    def features(self, start: str, end: str, stops: int, past: Sequence[str] = ()) -> Floats:
-        """For each venue, the logarithms of what speaks for it as a stop between these ends."""
-        known = np.array([self._index[venue] for venue in past if venue in self._index], dtype=int)
-        own = np.bincount(known, minlength=len(self._venues))
-        categories = np.array([venue.category for venue in self._venues])
-        columns = (
-            self._visits,
-            self._link.sum(axis=1),
-            self._passing(self._find(start), self._find(end), stops),
-            1 + own,
-            1 + (categories[:, None] == categories) @ own,
-            1 + np.exp(-self._metres / NEIGHBOURHOOD) @ own,
-        )
-        return np.log(np.column_stack(columns) + 1e-12)
+    def _taste(self, past: Sequence[str]) -> Floats:
+        """How far a visitor favours each venue: the same one, its category, or its neighbourhood.
 
-    def _smoothed(self, table: Floats, noise: float) -> Floats:
-        """The best linear estimate of each flow, if it is exponential around the gravity model."""
-        gravity = np.outer(self._visits, self._visits) / (self._metres + NEXT_DOOR)
-        np.fill_diagonal(gravity, 0)
-        known = ~np.isnan(table) & (gravity > 0)
-        total = max(table[known].sum(), np.sqrt(noise * known.sum()), 1)
-        expected = gravity * total / (gravity[known].sum() or gravity.sum() or 1)
-        trust = expected**2 / (expected**2 + expected + noise + 1e-12)
-        flow = expected + trust * np.where(known, np.maximum(table, 0) - expected, 0)
-        return np.asarray(flow + 1e-12)
+        The three signs overlap, so they count as their geometric mean.
+        """
+        known = np.array([self._index[venue] for venue in past if venue in self._index], dtype=int)
+        categories = np.array([venue.category for venue in self._venues])
+        same = np.bincount(known, minlength=len(self._venues))
+        alike = (categories[:, None] == categories[known]).sum(axis=1)
+        near = np.exp(-self._metres[:, known] / NEIGHBOURHOOD).sum(axis=1)
+        return np.asarray(np.cbrt((1 + same) * (1 + alike) * (1 + near)))
 
     def _passing(self, first: int, last: int, stops: int) -> Floats:
         """How often a random walk of this length from `first` to `last` passes each venue.
