@@ -42,12 +42,23 @@ def offsets_of(lengths: Array) -> Array:
     return offsets
 
 
+def runs(starts: Array, lengths: Array) -> Array:
+    """The numbers from each start on, as many as its length."""
+    ends = offsets_of(lengths)
+    numbers: Array = np.repeat(starts - ends[:-1], lengths) + np.arange(ends[-1])
+    return numbers
+
+
+def owners_of(offsets: Array) -> Array:
+    """For each value of rows with these offsets, the number of its row."""
+    return np.repeat(np.arange(len(offsets) - 1), np.diff(offsets))
+
+
 def gather(offsets: Array, rows: Array) -> tuple[Array, Array]:
     """The offsets of the chosen rows once packed, and the old positions of their values."""
     starts = offsets[rows]
     lengths = offsets[1:][rows] - starts
-    packed = offsets_of(lengths)
-    return packed, np.repeat(starts - packed[:-1], lengths) + np.arange(packed[-1])
+    return offsets_of(lengths), runs(starts, lengths)
 
 
 def _sort_key(label: Any) -> tuple[int, Any]:
@@ -85,7 +96,7 @@ def list_series(values: "pl.Series", offsets: Array) -> "pl.Series":
     import polars as pl
 
     lengths = np.diff(offsets)
-    owners = pl.Series(np.repeat(np.arange(len(lengths)), lengths)).set_sorted()
+    owners = pl.Series(owners_of(offsets)).set_sorted()
     groups = pl.DataFrame({"owner": owners, "value": values}).group_by("owner", maintain_order=True)
     lists = groups.agg("value")["value"]
     if lengths.all():

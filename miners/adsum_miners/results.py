@@ -102,6 +102,12 @@ class Result(Sequence[Row]):
         column = self._stored(name).take(self._best(len(self)))
         return column.flat() if isinstance(column, Packed) else column
 
+    @property
+    def counts(self) -> Array:
+        """For each row, how many baskets or sequences hold it."""
+        counts: Array = self.column("count")
+        return counts
+
     @overload
     def __getitem__(self, index: int) -> Row: ...
     @overload

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from adsum_miners.baskets import Baskets, without_missing
-from adsum_miners.columns import inverse, offsets_of
+from adsum_miners.columns import inverse, offsets_of, owners_of
 from adsum_miners.encoding import encode_lists
 from adsum_miners.frames import collected, column
 from adsum_miners.jit import Array
@@ -80,7 +80,7 @@ class WeightedBaskets:
 
     def owners(self) -> Array:
         """For each entry, the number of its basket."""
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     def totals(self, values: Array) -> Array:
         """For each item code, the sum of a number given for each entry."""

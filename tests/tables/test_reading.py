@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from adsum_miners.tables import TableError, delimited, read_table, source
+from adsum_miners.tables import table as table_module
 
 CLEAN = 'item,price,sold\ntea,2.5,2024-01-31\n"milk, whole",1234.75,2024-02-01\n'
 
@@ -216,3 +217,11 @@ def test_a_byte_that_is_not_utf_8_is_found_far_down_a_large_table():
     data = b"a,b\n" + "é,1\n".encode() * 500_000 + b"\xe9,2\n"
     with pytest.raises(TableError, match="line 500002: not UTF-8"):
         read_table(data)
+
+
+def test_a_header_of_many_columns_is_matched_in_linear_time(monkeypatch):
+    names, keys, original = [f"Item {n}" for n in range(500)], [], table_module._key
+    monkeypatch.setattr(table_module, "_key", lambda name: keys.append(name) or original(name))
+    table = read_table("\n".join([",".join(names), *[",".join("0" * 500)] * 20]).encode(), names)
+    assert table.names == names
+    assert len(keys) < 10 * len(names)

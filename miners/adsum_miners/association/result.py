@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from adsum_miners.columns import ItemLists, ItemTree, Packed
+from adsum_miners.columns import ItemLists, ItemTree, Packed, owners_of
 from adsum_miners.frequent.constraints import item_set
 from adsum_miners.jit import Array
 from adsum_miners.results import Result
@@ -38,10 +38,6 @@ class Recommendation(NamedTuple):
     rule: Rule
 
 
-def _owners(lists: ItemLists) -> Array:
-    return np.repeat(np.arange(len(lists)), lists.lengths)
-
-
 class Antecedents(Packed):
     """Each rule's itemset without its consequent."""
 
@@ -56,7 +52,7 @@ class Antecedents(Packed):
 
     def flat(self) -> ItemLists:
         both, right = self.itemsets.flat(), self.consequents
-        moved = np.isin(_owners(both) << 32 | both.codes, _owners(right) << 32 | right.codes)
+        moved = np.isin(*(owners_of(side.offsets) << 32 | side.codes for side in (both, right)))
         return ItemLists(both.offsets - right.offsets, both.codes[~moved], self.labels)
 
 
@@ -107,12 +103,6 @@ class Rules(Result[Rule]):
     def _best(self, count: int) -> Array:
         few = 0 < count * 64 < len(self) and self._order is None and not self._ranked
         return self.best_rows(count) if few and count <= 1000 else super()._best(count)
-
-    @property
-    def counts(self) -> Array:
-        """For each rule, the baskets that hold both of its sides."""
-        counts: Array = self.column("count")
-        return counts
 
     def ranked_by(self, measure: str) -> "Rules":
         """The same rules, ranked by another of `MEASURES`."""

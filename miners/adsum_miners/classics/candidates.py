@@ -148,6 +148,11 @@ def find_subsets(run: Run, level: Array, longer: Array) -> Array:
     return subsets
 
 
+def as_keys(rows: Array) -> Array:
+    """Each row of a matrix as one value that sorts as the row does."""
+    return np.ascontiguousarray(rows, ">u4").view(f"S{4 * rows.shape[1]}").ravel()
+
+
 def row_order(rows: Array) -> Array:
     """The order that makes a level of these rows."""
-    return np.argsort(rows.astype(">i4").view(f"S{4 * rows.shape[1]}")[:, 0], kind="stable")
+    return np.argsort(as_keys(rows), kind="stable")

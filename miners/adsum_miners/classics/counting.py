@@ -161,10 +161,39 @@ def _scan(
     return baskets
 
 
+@lean_kernel
+def _add_pairs(offsets: Array, codes: Array, ranks: Array, held: Array, triangle: Array) -> None:
+    for basket in range(len(offsets) - 1):
+        size = 0
+        for code in codes[offsets[basket] : offsets[basket + 1]]:
+            rank = held[size] = ranks[np.uint32(code)]
+            size += int(rank >= 0)
+        for second in range(1, size):
+            row = triangle[held[second] * (held[second] - 1) >> 1 :]
+            for first in range(second):
+                row[np.uint64(held[first])] += 1
+
+
+def _count_pairs(run: Run, baskets: Baskets, pairs: Array) -> Array | None:
+    """Count in a triangular matrix, unless the candidates are few among their items' pairs."""
+    used = np.zeros(len(baskets.labels), bool)
+    used[pairs.ravel()] = True
+    items, ranks = int(used.sum()), np.where(used, used.cumsum() - 1, -1)
+    if items * (items - 1) > 4 * len(pairs) or baskets.size > len(baskets) * items / 8:
+        return None  # on dense baskets, too, 64 at a time is faster
+    held, triangle = np.empty(items + 1, np.int64), np.zeros(items * (items - 1) // 2, np.int32)
+    for first in range(0, len(baskets), 4 * _CHUNK):
+        offsets = baskets.offsets[first : first + 4 * _CHUNK + 1]
+        run.kernel(_add_pairs)(offsets, baskets.codes, ranks, held, triangle)
+        run.advance(len(offsets) - 1)
+    counts: Array = triangle[(ranks * (ranks - 1) // 2)[pairs[:, 1]] + ranks[pairs[:, 0]]]
+    return counts
+
+
 def _width(baskets: Baskets, trie: Trie) -> int:
     """64, unless a basket holds too few of the candidates' first pairs for sharing to pay."""
     pairs = trie.firsts[min(trie.firsts[1], len(trie.firsts) - 1)]
-    return 64 if pairs < 128 * (baskets.size / max(len(baskets), 1)) ** 2 else 1
+    return 64 if pairs < 2048 * (baskets.size / max(len(baskets), 1)) ** 2 else 1
 
 
 def count(
@@ -175,6 +204,9 @@ def count(
     With one length, `useful` may be given beside `baskets.codes`. It receives whether each item is
     in as many of its basket's candidates as they have items.
     """
+    only_pairs = [level.shape[1] for level in levels] == [2] and not len(useful)
+    if only_pairs and (found := _count_pairs(run, baskets, levels[0])) is not None:
+        return [found]
     tries = {index: Trie.of(level) for index, level in enumerate(levels) if len(level)}
     widths = {index: _width(baskets, trie) for index, trie in tries.items()}
     nodes = max((len(trie.items) for trie in tries.values()), default=0)

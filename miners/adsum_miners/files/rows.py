@@ -9,7 +9,7 @@ from itertools import chain, count
 
 import numpy as np
 
-from adsum_miners.columns import offsets_of
+from adsum_miners.columns import offsets_of, owners_of
 from adsum_miners.jit import Array
 from adsum_miners.tables import TableError
 from adsum_miners.tables.delimited import split_rows
@@ -49,7 +49,7 @@ class Rows:
 
     def owners(self) -> Array:
         """The row of each entry of `codes`."""
-        return np.repeat(np.arange(len(self)), np.diff(self.offsets))
+        return owners_of(self.offsets)
 
     def renamed(self, labels: Iterable[str]) -> "Rows":
         """With a new text for each label. Equal texts merge, and `NO_ITEM` empties the cell."""

@@ -13,7 +13,7 @@ from .formats import list_rows
 from .opening import Lists, Tabular, Text, basket_columns, open_file
 from .options import BASKET, OWNER, ROW_NUMBER, TIME, Options
 from .rows import Rows
-from .tabular import item_column, item_rows, number_groups, regroup, table_rows
+from .tabular import item_column, item_rows, number_groups, numbers_in, regroup, table_rows
 
 
 def read_sequences(source: Source, **options: Unpack[Options]) -> Sequences:
@@ -90,5 +90,7 @@ def _long(file: Tabular, options: Options) -> tuple[Rows, Array]:
 
 def _times(table: Table, column: str) -> Array:
     if table.is_numeric(column):
-        return np.array(table.numbers(column, required=True))
-    return np.array([moment.timestamp() for moment in table.dates(column, required=True) if moment])
+        return numbers_in(table, column, required=True)
+    moments = table.dates(column, required=True)
+    seconds = {moment: moment.timestamp() for moment in set(moments) if moment}
+    return np.array([seconds[moment] for moment in moments if moment])

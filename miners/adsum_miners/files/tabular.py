@@ -28,12 +28,19 @@ def table_rows(source: Tabular, options: Options, factors: Sequence[Column] = ()
     item = item_column(table, options, key_columns)
     rows = item_rows(table, item, key_columns)
     if factors:
-        values = np.array([table.numbers(name, required=True) for name in factors]).prod(axis=0)
+        values = np.prod([numbers_in(table, name, required=True) for name in factors], axis=0)
         rows = replace(rows, values=values[rows.owners()])
     if not key_columns:
         return rows
     owners, total = number_groups(table, key_columns, rows, options)
     return regroup(rows, owners[rows.owners()], total)
+
+
+def numbers_in(table: Table, column: Column, *, required: bool = False) -> Array:
+    """`Table.numbers` as an array, with NaN for a missing one."""
+    places, values = table.distinct_numbers(column, required=required)
+    numbers: Array = np.array(values, float)[np.asarray(places, np.int64)]
+    return numbers
 
 
 def _basket_key(table: Table) -> list[str]:
@@ -150,4 +157,4 @@ def _amounts(table: Table, name: str, cells: Array, texts: list[str]) -> Array:
     if all(text in YES or text in NO or text in ("0", "1") for text in lowered):
         amounts: Array = np.array([text in YES or text == "1" for text in lowered], float)[cells]
         return amounts
-    return np.array(table.numbers(name), float)
+    return numbers_in(table, name)

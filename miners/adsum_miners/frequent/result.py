@@ -87,12 +87,6 @@ class Itemsets(Result[Itemset]):
         return part
 
     @property
-    def counts(self) -> Array:
-        """The count of each itemset."""
-        counts: Array = self.column("count")
-        return counts
-
-    @property
     def supports(self) -> Array:
         """The support of each itemset."""
         return self.counts / max(self.total, 1)

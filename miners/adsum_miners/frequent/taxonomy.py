@@ -69,12 +69,6 @@ class LevelItemsets(Result[LevelItemset]):
     def column(self, name: str) -> Any:
         return super().column(name) if self._ranked else self[:].column(name)
 
-    @property
-    def counts(self) -> Array:
-        """The count of each itemset."""
-        counts: Array = self.column("count")
-        return counts
-
 
 def _plain(label: Any) -> Hashable:
     """A label as it is matched: "7 " in a table is the item 7."""

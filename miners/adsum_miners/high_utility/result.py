@@ -32,12 +32,6 @@ class UtilityItemsets(Result[UtilityItemset]):
         utilities: Array = self.column("utility")
         return utilities
 
-    @property
-    def counts(self) -> Array:
-        """The count of each itemset."""
-        counts: Array = self.column("count")
-        return counts
-
     def to_dict(self) -> dict[frozenset[Hashable], float]:
         """The utility of each itemset, by its items."""
         return {frozenset(row.items): row.utility for row in self}

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adsum_miners.columns import gather, offsets_of
+from adsum_miners.classics.candidates import as_keys, group_starts
+from adsum_miners.classics.counting import Trie
+from adsum_miners.columns import gather, offsets_of, owners_of
 from adsum_miners.jit import Array, lean_kernel
 from adsum_miners.memory import row_limit, too_large
 from adsum_miners.projection import Found
 from adsum_miners.running import Run, claim, stopped
 from adsum_miners.sequential.database import Sequences
-from adsum_miners.sequential.maximal import among, as_keys
+from adsum_miners.sequential.maximal import among
 from adsum_miners.sequential.prefixspan import ADVICE, prefixspan
 from adsum_miners.sequential.result import SequencePass
 
@@ -31,16 +33,9 @@ class _Transformed(NamedTuple):
     offsets: Array
 
 
-class _Trie(NamedTuple):
-    """Candidates by their prefixes. Node 0 is the root, and the last nodes are the candidates."""
-
-    event: Array
-    children: Array  # node `n` has the children from `children[n]` to `children[n + 1]`
-
-
 @lean_kernel
 def _count(
-    control: Array, data: _Transformed, trie: _Trie, seen: Array, stack: Array, counts: Array
+    control: Array, data: _Transformed, trie: Trie, seen: Array, stack: Array, counts: Array
 ) -> None:
     """Follow each sequence down the trie. The earliest match of a prefix is the only one needed."""
     total = len(data.offsets) - 1
@@ -54,20 +49,20 @@ def _count(
                 height -= 1
                 node = stack[height, 0]
                 for at in range(stack[height, 1], data.offsets[sequence + 1]):
-                    low, size = trie.children[node], trie.children[node + 1] - trie.children[node]
+                    low, size = trie.firsts[node], trie.firsts[node + 1] - trie.firsts[node]
                     while size > 1:
-                        low += (size >> 1) * (trie.event[low + (size >> 1)] <= data.events[at])
+                        low += (size >> 1) * (trie.items[low + (size >> 1)] <= data.events[at])
                         size -= size >> 1
-                    if trie.event[low] == data.events[at] and seen[low] != sequence:
+                    if trie.items[low] == data.events[at] and seen[low] != sequence:
                         seen[low] = sequence
                         counts[low] += 1
-                        if low < len(trie.children) - 1:
+                        if low < len(trie.firsts) - 1:
                             stack[height, 0], stack[height, 1] = low, data.later[at]
                             height += 1
 
 
 def _transform(run: Run, data: Sequences, events: Found) -> _Transformed:
-    times = np.repeat(np.arange(len(data.event_offsets) - 1), np.diff(data.event_offsets))
+    times = owners_of(data.event_offsets)
     by_item = times[np.argsort(data.items, kind="stable")]
     starts = offsets_of(np.bincount(data.items, minlength=len(data.labels)))
     patterns = np.split(events.codes >> 1, offsets_of(events.lengths)[1:-1])
@@ -87,19 +82,6 @@ def _transform(run: Run, data: Sequences, events: Found) -> _Transformed:
     times = times[order]
     offsets = np.searchsorted(times, data.sequence_offsets)
     return _Transformed(numbers[order], np.searchsorted(times, times, "right"), offsets)
-
-
-def _trie(candidates: Array) -> _Trie:
-    """The trie of rows that are in lexicographic order."""
-    events, children, nodes = [np.array([-1])], [], 1
-    differs = np.arange(len(candidates)) == 0
-    for column in candidates.T:
-        parents = np.flatnonzero(differs)
-        differs[1:] |= column[1:] != column[:-1]
-        children.append(nodes + differs.cumsum()[parents] - 1)
-        events.append(column[differs])
-        nodes += len(events[-1])
-    return _Trie(np.concatenate(events), np.concatenate([*children, [nodes]]))
 
 
 class Levelwise:
@@ -148,7 +130,7 @@ class Levelwise:
         if not len(rows):
             return rows
         length = rows.shape[1] + 1
-        starts = np.append(True, (rows[1:, :-1] != rows[:-1, :-1]).any(axis=1))
+        starts = group_starts(rows, length - 2)
         groups, group_offsets = starts.cumsum() - 1, np.append(np.flatnonzero(starts), len(rows))
         if np.diff(group_offsets)[groups].sum() > (limit := row_limit(48 + 16 * length)):
             raise too_large(limit, "candidates", f"use PrefixSpan, {ADVICE}")
@@ -165,11 +147,11 @@ class Levelwise:
         """Count candidates in one scan, and keep the frequent ones with those `known` to be."""
         counts = np.zeros(len(candidates))
         if len(candidates):
-            trie = _trie(candidates)
+            trie = Trie.of(candidates)
 
             def count() -> Array:
-                seen, counted = np.full(len(trie.event), -1), np.zeros(len(trie.event))
-                stack = np.empty((len(trie.children), 2), np.int64)
+                seen, counted = np.full(len(trie.items), -1), np.zeros(len(trie.items))
+                stack = np.empty((len(trie.firsts), 2), np.int64)
                 self.run.kernel(_count)(self.run.control, self.data, trie, seen, stack, counted)
                 return counted[-len(candidates) :]
 

@@ -2,15 +2,11 @@
 
 import numpy as np
 
+from adsum_miners.classics.candidates import as_keys
 from adsum_miners.columns import ItemLists, offsets_of
 from adsum_miners.jit import Array
 from adsum_miners.projection import Found
 from adsum_miners.running import Run
-
-
-def as_keys(rows: Array) -> Array:
-    """Each row of a matrix as one value that sorts as the row does."""
-    return np.ascontiguousarray(rows, ">u4").view(f"S{4 * rows.shape[1]}").ravel()
 
 
 def among(keys: Array, ordered: Array) -> Array:

@@ -87,12 +87,6 @@ class SequencePatterns(Result[SequencePattern]):
             return self._stored("count") / max(self.total, 1)
         return super()._stored(name)
 
-    @property
-    def counts(self) -> Array:
-        """The count of each pattern."""
-        counts: Array = self.column("count")
-        return counts
-
     def to_dict(self) -> dict[Events, int]:
         """The count of each pattern, by its events."""
         return {row.events: row.count for row in self}

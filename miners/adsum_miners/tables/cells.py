@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "–", "—"})
@@ -47,8 +47,10 @@ def _number(value: str, mark: str) -> float | None:
     return number / 100 if value.endswith("%") else number
 
 
-def are_plain(values: Iterable[str]) -> bool:
+def are_plain(values: Collection[str]) -> bool:
     """Whether all are like 12 or -0.5, which `float` reads. It is quicker than `is_number`."""
+    if "".join(values).isdecimal() and all(values) and max(map(len, values)) <= 30:
+        return True
     return all(map(_PLAIN.fullmatch, values))
 
 

@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from .cells import is_number
-from .table import Column, locate
+from .table import Column, keys_of
 
 HEAD_ROWS = 60
 
@@ -26,7 +26,8 @@ def find_layout(rows: list[list[str]], required: Sequence[Column], header: bool 
     lengths = Counter(map(len, rows))
     usual = max(lengths, key=lambda length: (lengths[length], length))
     width = max(_used(row) for row in rows if len(row) == usual)
-    found = [sum(locate(row, column) is not None for column in required) for row in rows]
+    wanted = list(map(keys_of, required))
+    found = [sum(not each.isdisjoint(keys) for keys in wanted) for each in map(_key_set, rows)]
     if header is not False and max(found):
         # A title may happen to be a column's name; the header is then the fuller row.
         named = [n for n, count in enumerate(found) if count == max(found)]
@@ -43,6 +44,10 @@ def find_layout(rows: list[list[str]], required: Sequence[Column], header: bool 
     names = [(header and first[n]) or str(n + 1) for n in range(size)]
     regular = sum(len(row) == len(first) for row in rows[start:]) / len(rows)
     return Layout(names, start + header, (max(found), size > 1 and width > 1, regular, size))
+
+
+def _key_set(row: list[str]) -> set[str]:
+    return set(keys_of(tuple(set(row))))
 
 
 def _used(row: list[str]) -> int:

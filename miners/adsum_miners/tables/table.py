@@ -5,10 +5,11 @@ from __future__ import annotations
 import json
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache, partial
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Column: TypeAlias = str | tuple[str, ...]
 """A column's name, or its alternative names with the best first."""
-
+Places: TypeAlias = "list[int] | NDArray[Any]"
 Stored: TypeAlias = "list[Any] | ScannedColumn | pl.Series"
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
@@ -42,6 +43,12 @@ def locate(names: Sequence[str], column: Column) -> int | None:
     return None
 
 
+def keys_of(column: Column) -> list[str]:
+    """A column's names in the form in which they are compared."""
+    return list(map(_key, (column,) if isinstance(column, str) else column))
+
+
+@lru_cache(1024)
 def _key(name: str) -> str:
     return (name if name.isalnum() else _WORD_BREAKS.sub("", name)).casefold()
 
@@ -74,6 +81,8 @@ class Table:
         self.name = name
         self.names = list(names)
         self._columns = columns
+        uses = Counter(self.names)
+        self._places = {name: at for at, name in enumerate(self.names) if uses[name] == 1}
         self._line_of = line_of
         self._separator = separator
 
@@ -96,12 +105,12 @@ class Table:
 
     def find(self, column: Column) -> str:
         """The column's name as the file spells it."""
-        position = locate(self.names, column)
+        position = self._places[column] if column in self._places else locate(self.names, column)
         if position is None:
             wanted = " or ".join(map(repr, (column,) if isinstance(column, str) else column))
             found = ", ".join(repr(name[:40]) for name in self.names[:30]) or "none"
             raise TableError(f"{self.name} has no column {wanted}; its columns are {found}")
-        if self.names.count(self.names[position]) > 1:
+        if self.names[position] not in self._places:
             raise TableError(f"{self.name} has two columns named {self.names[position]!r}")
         return self.names[position]
 
@@ -125,7 +134,7 @@ class Table:
         columns = [map(as_text, stored[:rows]) for stored in self._columns]
         return list(map(list, zip(*columns, strict=True)))
 
-    def distinct(self, column: Column) -> tuple[Sequence[int] | NDArray[Any], list[str]]:
+    def distinct(self, column: Column) -> tuple[Places, list[str]]:
         """The column's different texts, after the position of each cell among them."""
         stored: Any = self._stored(column)
         if hasattr(stored, "distinct"):
@@ -144,7 +153,7 @@ class Table:
 
     def is_numeric(self, column: Column) -> bool:
         """Whether the column holds numbers and, apart from missing values, nothing else."""
-        filled = [value for value in set(self.text(column)) if value.lower() not in cells.MISSING]
+        filled = [value for value in self.distinct(column)[1] if value.lower() not in cells.MISSING]
         return bool(filled) and all(map(cells.is_number, filled))
 
     def numbers(self, column: Column, *, required: bool = False) -> list[float | None]:
@@ -152,17 +161,22 @@ class Table:
 
         With `required`, a missing value is an error.
         """
-        texts = self.text(column)
-        distinct = dict.fromkeys(texts)
-        mark = cells.decimal_mark(distinct)
-        if mark is None and self._separator != ";" and not any("," in text for text in distinct):
+        return _spread(*self.distinct_numbers(column, required=required))
+
+    def distinct_numbers(
+        self, column: Column, *, required: bool = False
+    ) -> tuple[Places, list[float | None]]:
+        """`distinct`, with each text read as `numbers` does."""
+        places, texts = self.distinct(column)
+        mark = cells.decimal_mark(texts)
+        if mark is None and self._separator != ";" and "," not in "".join(texts):
             mark = "."
         elif mark is None:
             heads = (stored[:1000] for stored in self._columns)
             mark = cells.decimal_mark(map(as_text, chain.from_iterable(heads)))
-        if mark == "." and cells.are_plain(distinct):
-            return list(map(float, texts))
-        return self._convert(column, texts, lambda text: cells.read_number(text, mark), required)
+        if mark == "." and cells.are_plain(texts):
+            return places, list(map(float, texts))
+        return places, self._convert(column, texts, lambda t: cells.read_number(t, mark), required)
 
     def dates(
         self,
@@ -177,9 +191,10 @@ class Table:
         Reads ISO 8601, 31/01/2024, 1/31/24 2:30 PM, 31 Jan 2024, mail dates and Unix time.
         01/02/2024 is an error unless `day_first` or another cell of the column settles it.
         """
-        texts = self.text(column)
-        first = cells.day_comes_first(dict.fromkeys(texts)) if day_first is None else day_first
-        return self._convert(column, texts, lambda t: cells.read_date(t, first, zone), required)
+        places, texts = self.distinct(column)
+        first = cells.day_comes_first(texts) if day_first is None else day_first
+        read = partial(cells.read_date, day_first=first, zone=zone)
+        return _spread(places, self._convert(column, texts, read, required))
 
     def without_total(self) -> Table:
         """Without a last row that says "Total" and holds the sum of one of the columns."""
@@ -196,18 +211,27 @@ class Table:
         return self
 
     def _stored(self, column: Column) -> Stored:
-        return self._columns[self.names.index(self.find(column))]
+        return self._columns[self._places[self.find(column)]]
 
     def _convert(
         self, column: Column, texts: list[str], read: Callable[[str], T | None], required: bool
     ) -> list[T | None]:
-        converted: dict[str, T | None] = dict.fromkeys(texts)
+        converted = []
         try:
-            for text in converted:
-                converted[text] = value = read(text)
+            for text in texts:
+                converted.append(value := read(text))
                 if required and value is None:
                     raise cells.CellError(text, "is a missing value, and one is needed")
         except cells.CellError as error:
-            place = self.where(texts.index(error.value))
+            place = self.where(self.text(column).index(error.value))
             raise TableError(f"{place}, column {self.find(column)!r}: {error}") from None
-        return list(map(converted.__getitem__, texts))
+        return converted
+
+
+def _spread(places: Places, values: list[T]) -> list[T]:
+    if isinstance(places, list):
+        return list(map(values.__getitem__, places))
+    import numpy as np
+
+    spread: list[T] = np.fromiter(values, object, len(values))[places].tolist()
+    return spread

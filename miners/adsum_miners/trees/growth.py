@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from adsum_miners.columns import offsets_of
+from adsum_miners.columns import offsets_of, runs
 from adsum_miners.jit import Array
 from adsum_miners.running import Run, claim
 from adsum_miners.trees import criteria
@@ -191,7 +191,7 @@ class Growth:
         arity = np.where(grouped & (not self.method.gini), chosen[:, TRIED], 2).astype(np.int64)
         arity[attribute < 0] = 0
         lengths = np.where(grouped, np.diff(rows)[attribute], 0)
-        taken = routes.ravel()[_runs(np.arange(width) * routes.shape[1] + rows[attribute], lengths)]
+        taken = routes.ravel()[runs(np.arange(width) * routes.shape[1] + rows[attribute], lengths)]
         cut, first = chosen[:, CUT].copy(), offsets_of(arity)[:-1]
         tests = Tests(attribute, cut, offsets_of(lengths)[:-1], taken, first, arity)
         return tests, chosen[:, TRIED]
@@ -228,18 +228,11 @@ class Growth:
         return Nodes(tests, np.concatenate(self._counts), tried)
 
 
-def _runs(starts: Array, lengths: Array) -> Array:
-    """The numbers from each start on, as many as its length."""
-    ends = offsets_of(lengths)
-    numbers: Array = np.repeat(starts - ends[:-1], lengths) + np.arange(ends[-1])
-    return numbers
-
-
 def reachable(tests: Tests, counts: Array) -> tuple[Tests, Array]:
     """The nodes that hang from the root, numbered level by level whoever grew them."""
     levels = [np.zeros(1, np.int64)]
     while len(level := levels[-1]):
-        levels.append(_runs(tests.first[level], tests.arity[level]))
+        levels.append(runs(tests.first[level], tests.arity[level]))
     kept = np.concatenate(levels)
     arity = tests.arity[kept]
     attribute = np.where(arity > 0, tests.attribute[kept], -1)

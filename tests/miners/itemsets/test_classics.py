@@ -186,3 +186,11 @@ def test_a_site_proposes_only_what_keeps_pace_with_the_threshold():
 def test_a_site_with_too_many_itemsets_of_its_own_counts_only_candidates():
     site = Site([range(60)])
     assert site.propose([(1,), (2,), (3,)], 1, 100) == {(1, 2): 1, (1, 3): 1, (2, 3): 1}
+
+
+@pytest.mark.parametrize("algorithm", ["apriori", "apriori-hybrid"])
+def test_pairs_of_many_rare_items_are_counted_right(algorithm):
+    baskets = [[n % 31, 40 + n % 17, 60 + n % 5, 100 + n] for n in range(400)]
+    assert as_dict(itemsets(baskets, min_count=3, algorithm=algorithm)) == as_dict(
+        itemsets(baskets, min_count=3)
+    )
