@@ -5,11 +5,10 @@ import ca.pfv.spmf.algorithms.frequentpatterns.hui_miner.AlgoTHUI;
 import ca.pfv.spmf.algorithms.frequentpatterns.uhmine.AlgoUHMine;
 import ca.pfv.spmf.algorithms.frequentpatterns.uhmine.UncertainTransactionDatabaseUHMine;
 import ca.pfv.spmf.algorithms.sequentialpatterns.prefixspan.AlgoPrefixSpan;
-import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** Prints the best wall and thread CPU times of an SPMF miner in one JVM, and the size of its result. */
+/** Prints the best time of an SPMF miner in one JVM, and the size of its result. */
 public class SpmfTimer {
     interface Miner {
         void mine() throws Exception;
@@ -29,16 +28,14 @@ public class SpmfTimer {
             case "UH-Mine" -> () -> new AlgoUHMine().runAlgorithm(uncertain, limit, output);
             default -> throw new IllegalArgumentException(args[0]);
         };
-        var threads = ManagementFactory.getThreadMXBean();
-        double best = Double.MAX_VALUE, leastCpu = Double.MAX_VALUE, spent = 0;
+        double best = Double.MAX_VALUE, spent = 0;
         for (int run = 0; run < 2 || (run < 8 && spent < 2); run++) {
-            long start = System.nanoTime(), cpu = threads.getCurrentThreadCpuTime();
+            long start = System.nanoTime();
             miner.mine();
             double seconds = (System.nanoTime() - start) / 1e9;
             best = Math.min(best, seconds);
-            leastCpu = Math.min(leastCpu, (threads.getCurrentThreadCpuTime() - cpu) / 1e9);
             spent += seconds;
         }
-        System.out.println(best + " " + leastCpu + " " + Files.readAllLines(Path.of(output)).size());
+        System.out.println(best + " " + Files.readAllLines(Path.of(output)).size());
     }
 }

@@ -1,19 +1,16 @@
-"""Time sequences, utility, uncertain and tree beside their peers, in a warm process.
+"""Sequences, utility, uncertain data and trees beside rusket, SPMF and scikit-learn.
 
-    python benchmarks/mining/patterns.py DATA [WORKLOAD …] [--spmf CLASSPATH] [--alone]
+    python -m benchmarks.mining.patterns [trees]
 
-DATA is the folder of the mining data sets. Prints Markdown, without the peers that are absent.
+SPMF_CLASSPATH says where SPMF's classes are.
 """
 
-import argparse
+import os
 import subprocess
 import sys
 import tempfile
-import time
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sized
 from functools import partial
-from importlib import import_module
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -22,160 +19,116 @@ import numpy as np
 import pandas as pd
 
 from adsum_miners import sequences, tree, uncertain, utility
+from benchmarks.common import data, duration, header, row, skip
+from benchmarks.mining.racing import Outcome, peer, race
 
-Timing = tuple[float, float, int]  # seconds on the clock and of CPU, and the size of the result
-Contender = tuple[str, Callable[[], Timing]]
-
-
-def timed(work: Callable[[], int]) -> Timing:
-    """The best of up to eight runs, as many as start within a second, and at least three."""
-    walls: list[float] = []
-    cpus: list[float] = []
-    while len(walls) < 3 or (len(walls) < 8 and sum(walls) < 1):
-        wall, cpu = time.perf_counter(), time.process_time()
-        size = work()
-        walls.append(time.perf_counter() - wall)
-        cpus.append(time.process_time() - cpu)
-    return min(walls), min(cpus), size
+Figures = tuple[int, Outcome]  # the rows found, and the times
 
 
-@dataclass
-class Bench:
-    """Each workload yields Adsum's contenders first, and then the peers."""
-
-    data: Path
-    classpath: str | None
-
-    def lines(self, name: str) -> list[str]:
-        return (self.data / name).read_text().splitlines()
-
-    def spmf(self, algorithm: str, name: str, limit: int) -> Contender:
-        def run() -> Timing:
-            if not self.classpath:
-                raise ImportError("give --spmf")
-            timer = Path(__file__).with_name("SpmfTimer.java")
-            with tempfile.TemporaryDirectory() as folder:
-                arguments = [algorithm, self.data / name, Path(folder) / "out", limit]
-                command = ["java", "-cp", self.classpath, *map(str, [timer, *arguments])]
-                wall, cpu, size = subprocess.check_output(command, text=True).split()[-3:]
-            return float(wall), float(cpu), int(size)
-
-        return f"SPMF {algorithm}", run
-
-    def sequences(self, name: str, count: int) -> Iterator[Contender]:
-        rows = [[int(w) for w in line.split() if w[0] != "-"] for line in self.lines(name)]
-
-        def rusket() -> int:
-            starts = np.cumsum([0, *map(len, rows)], dtype=np.uintp)
-            items = np.fromiter(chain.from_iterable(rows), np.uint32)
-            return len(import_module("rusket._rusket").prefixspan_mine_py(starts, items, count)[0])
-
-        yield contender("Adsum", lambda: len(sequences(rows, min_count=count)))
-        yield contender("rusket", rusket)
-        if self.lines(name)[0].rstrip().endswith("-2"):  # SPMF reads only its own format
-            yield self.spmf("PrefixSpan", name, count)
-
-    def utilities(self, name: str) -> list[dict[int, int]]:
-        parts = (line.split(":") for line in self.lines(name))
-        return [
-            dict(zip(map(int, a.split()), map(int, b.split()), strict=True)) for a, _, b in parts
-        ]
-
-    def utility(self, name: str, floor: int, *, sparse: bool) -> Iterator[Contender]:
-        rows = self.utilities(name)
-        lists = list(map(list, rows)), [list(map(float, row.values())) for row in rows]
-
-        def rusket() -> int:
-            return len(import_module("rusket._rusket").hupm_mine_py(*lists, floor)[0])
-
-        yield contender("Adsum", lambda: len(utility(rows, min_utility=floor)))
-        if sparse:
-            yield contender("rusket", rusket)
-        for algorithm in ("FHM", "d2HUP") if sparse else ("EFIM",):
-            yield self.spmf(algorithm, name, floor)
-
-    def top(self, name: str, top: int, *, dense: bool = False) -> Iterator[Contender]:
-        rows = self.utilities(name)
-        yield contender("Adsum", lambda: len(utility(rows, top=top)))
-        yield self.spmf("THUI", name, top)
-        if dense:
-            last = int(utility(rows, top=top).utilities[-1])
-            yield "SPMF EFIM, told the last utility", self.spmf("EFIM", name, last)[1]
-
-    def uncertain(self, name: str, count: int) -> Iterator[Contender]:
-        cells = (line.replace(")", "").split() for line in self.lines(name))
-        rows = [{int(a): float(b) for a, b in (c.split("(") for c in row)} for row in cells]
-        mine = partial(uncertain, rows, min_count=count)
-        yield contender("Adsum", lambda: len(mine()))
-        yield contender("Adsum, probability 0.9", lambda: len(mine(min_probability=0.9)))
-        yield contender("Adsum, 1,000 most probable", lambda: len(mine(top=1000)))
-        yield self.spmf("UH-Mine", name, count)
-
-    def trees(self) -> Iterator[Contender]:
-        frame = pd.read_csv(self.data / "uci_adult_train.csv", header=None)
-        coded = frame.apply(lambda c: c if c.dtype.kind == "i" else c.factorize(sort=True)[0])
-        matrix, labels = coded.to_numpy(np.float32)[:, :-1], coded.to_numpy()[:, -1]
-
-        def ours(**options: Any) -> int:
-            return len(tree(frame, **options))
-
-        def theirs(criterion: str) -> int:
-            model = import_module("sklearn.tree").DecisionTreeClassifier(criterion=criterion)
-            return int(model.fit(matrix, labels).tree_.node_count)
-
-        for algorithm in ("c4.5", "id3", "sliq", "sprint"):
-            yield contender(f"Adsum {algorithm}", partial(ours, algorithm=algorithm))
-        for parallel in ("synchronous", "partitioned"):
-            grow = partial(ours, algorithm="sprint", parallel=parallel)
-            yield contender(f"Adsum sprint, {parallel}", grow)
-        for criterion in ("gini", "entropy"):
-            yield contender(f"scikit-learn {criterion}", partial(theirs, criterion))
+def lines(name: str) -> list[str]:
+    return (data("mining") / name).read_text().splitlines()
 
 
-def contender(name: str, work: Callable[[], int]) -> Contender:
-    return name, partial(timed, work)
+def spmf(algorithm: str, name: str, limit: int) -> tuple[int, float]:
+    """The rows that it finds, and its best seconds in one JVM."""
+    timer = Path(__file__).with_name("SpmfTimer.java")
+    with tempfile.TemporaryDirectory() as folder:
+        words = map(str, [timer, algorithm, data("mining") / name, Path(folder, "out"), limit])
+        printed = subprocess.check_output(["java", "-cp", os.environ["SPMF_CLASSPATH"], *words])
+    seconds, rows = printed.split()[-2:]
+    return int(rows), float(seconds)
 
 
-WORKLOADS: dict[str, Callable[[Bench], Iterator[Contender]]] = {
-    "bike": lambda bench: bench.sequences("BIKE.txt", 43),
-    "sign": lambda bench: bench.sequences("SIGN.txt", 73),
-    "kosarak": lambda bench: bench.sequences("kosarak25k.txt", 40),
-    "foodmart": lambda bench: bench.utility("foodmart_utility.txt", 1000, sparse=True),
-    "chess": lambda bench: bench.utility("chess_utility.txt", 450_000, sparse=False),
-    "foodmart-top": lambda bench: bench.top("foodmart_utility.txt", 1000),
-    "chess-top": lambda bench: bench.top("chess_utility.txt", 100, dense=True),
-    "mushroom": lambda bench: bench.uncertain("mushroom_uncertain.txt", 813),
-    "adult": Bench.trees,
-}
+def against(
+    ours: Callable[[], Sized], rusket: Callable[[], Any] | None, *job: Any, limit: int = 0
+) -> Figures:
+    """Race against rusket, if it has this miner, and an SPMF `job`: an algorithm and a file."""
+    sizes = {len(ours()), *([len(rusket()[0])] if rusket else [])}
+    times = race({"": ours, **({"rusket": rusket} if rusket else {})})
+    if job:
+        size, times[f"SPMF {job[0]}"] = spmf(job[0], job[1], limit)
+        sizes.add(size)
+    if len(sizes) > 1:
+        raise SystemExit(f"the miners disagree: they find {sizes} rows")
+    mine = times.pop("")
+    return sizes.pop(), Outcome(mine, *min(times.items(), key=lambda pair: pair[1]))
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("workloads", nargs="*", help=", ".join(WORKLOADS))
-    parser.add_argument("--spmf", metavar="CLASSPATH", help="where SPMF's classes are")
-    parser.add_argument("--alone", action="store_true", help="run no peer")
-    options = parser.parse_args()
-    bench = Bench(options.data, options.spmf)
-    print("| Workload | Miner | Result | Wall, ms | CPU, ms | Wall ÷ first | CPU ÷ first |")
-    print("|---|---|--:|--:|--:|--:|--:|")
-    for workload in options.workloads or WORKLOADS:
-        first = None
-        for name, run in WORKLOADS[workload](bench):
-            if options.alone and not name.startswith("Adsum"):
-                continue
-            try:
-                wall, cpu, size = timing = run()
-            except ImportError as error:
-                print(f"{workload}: no {name}: {error}", file=sys.stderr)
-                continue
-            label, first = "" if first else workload, first or timing
-            print(
-                f"| {label} | {name} | {size:,} | {wall * 1e3:,.0f} | {cpu * 1e3:,.0f} "
-                f"| {wall / first[0]:.1f} | {cpu / first[1]:.1f} |",
-                flush=True,
-            )
+def sequence_race(name: str, count: int, *, with_spmf: bool = False) -> Figures:
+    rows = [[int(word) for word in line.split() if word[0] != "-"] for line in lines(name)]
+    mine = peer("rusket._rusket").prefixspan_mine_py
+
+    def rusket() -> Any:
+        starts = np.cumsum([0, *map(len, rows)], dtype=np.uintp)
+        return mine(starts, np.fromiter(chain.from_iterable(rows), np.uint32), count)
+
+    job = ("PrefixSpan", name) if with_spmf else ()
+    return against(partial(sequences, rows, min_count=count), rusket, *job, limit=count)
+
+
+def utilities(name: str) -> list[dict[int, int]]:
+    parts = (line.split(":") for line in lines(name))
+    return [dict(zip(map(int, a.split()), map(int, b.split()), strict=True)) for a, _, b in parts]
+
+
+def utility_race(name: str, floor: int, algorithm: str) -> Figures:
+    rows = utilities(name)
+    lists = list(map(list, rows)), [list(map(float, each.values())) for each in rows]
+    sparse = algorithm != "EFIM"
+    rusket = partial(peer("rusket._rusket").hupm_mine_py, *lists, floor) if sparse else None
+    return against(partial(utility, rows, min_utility=floor), rusket, algorithm, name, limit=floor)
+
+
+def top_race(name: str, top: int) -> Figures:
+    return against(partial(utility, utilities(name), top=top), None, "THUI", name, limit=top)
+
+
+def uncertain_race(name: str, count: int) -> Figures:
+    cells = (line.replace(")", "").split() for line in lines(name))
+    rows = [{int(a): float(b) for a, b in (cell.split("(") for cell in each)} for each in cells]
+    return against(partial(uncertain, rows, min_count=count), None, "UH-Mine", name, limit=count)
+
+
+def pattern_rows() -> Iterator[tuple[str, str, Figures, float]]:
+    yield "sequences", "BIKE, 43", sequence_race("BIKE.txt", 43, with_spmf=True), 2.5
+    for name, count in (("BIKE", 1000), ("SIGN", 73), ("kosarak25k", 40), ("kosarak25k", 1000)):
+        yield "sequences", f"{name}, {count}", sequence_race(f"{name}.txt", count), 2.5
+    yield "utility", "foodmart, 1,000", utility_race("foodmart_utility.txt", 1000, "FHM"), 2
+    yield "utility", "chess, 450,000", utility_race("chess_utility.txt", 450_000, "EFIM"), 2
+    yield "utility, top 100", "chess", top_race("chess_utility.txt", 100), 2
+    yield "expected support", "mushroom, 813", uncertain_race("mushroom_uncertain.txt", 813), 2
+
+
+def patterns() -> None:
+    if "SPMF_CLASSPATH" not in os.environ:
+        skip("set SPMF_CLASSPATH to SPMF's jar or classes")
+    header("Work", "Data, threshold", "Rows", "Adsum", "Fastest peer", "Ratio", "Goal", text=2)
+    for task, title, (size, outcome), goal in pattern_rows():
+        row(task, title, f"{size:,}", *outcome.cells(), f"{goal}×")
+
+
+def trees() -> None:
+    train, test = (
+        pd.read_csv(data("mining") / f"uci_adult_{part}.csv", header=None)
+        for part in ("train", "test")
+    )
+    both = pd.concat([train, test.replace(r"\.$", "", regex=True)])
+    coded = both.apply(lambda c: c if c.dtype.kind == "i" else c.factorize(sort=True)[0])
+    known, unseen = np.split(coded.to_numpy(np.float32), [len(train)])
+    model = peer("sklearn.tree").DecisionTreeClassifier(random_state=0)
+    ours = {
+        name: partial(tree, train, algorithm=name) for name in ("c4.5", "id3", "sliq", "sprint")
+    }
+    ours["sprint, partitioned"] = partial(ours["sprint"], parallel="partitioned")
+    grown = {name: grow() for name, grow in ours.items()}
+    times = race({**ours, "": partial(model.fit, known[:, :-1].copy(), known[:, -1])})
+    header("Tree", "Leaves", "Test accuracy (goal 85.5%)", "Time", "Speed (goal 1×)")
+    figures = {name: (each.leaves, each.accuracy(test)) for name, each in grown.items()}
+    figures[""] = model.get_n_leaves(), model.score(unseen[:, :-1], unseen[:, -1])
+    for name, (leaves, accuracy) in figures.items():
+        speed = f"{times[''] / times[name]:.1f}×"
+        row(name or "scikit-learn", f"{leaves:,}", f"{accuracy:.1%}", duration(times[name]), speed)
 
 
 if __name__ == "__main__":
-    main()
+    trees() if sys.argv[1:] == ["trees"] else patterns()
