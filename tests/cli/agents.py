@@ -197,6 +197,27 @@ class TallyKeeper(Agent[Tally]):
             yield number
 
 
+class Verses(Concept):
+    verses: tuple[int, ...]
+    next: str | None = None
+
+
+class Recite(Action[Verses]):
+    page_size: int = 2
+
+
+class NextPage(Action[Verses]):
+    cursor: str
+
+
+class Bard(Agent):
+    @on.request
+    async def recite(self, action: Recite | NextPage) -> Verses:
+        start = int(getattr(action, "cursor", 0))
+        end = min(5, start + getattr(action, "page_size", 2))
+        return Verses(verses=range(start, end), next=str(end) if end < 5 else None)
+
+
 class Parrot(Agent):
     def __init__(self, word: str, times: int = 1):
         self.phrase = word * times

@@ -136,3 +136,13 @@ def test_one_shot_commands_load_no_heavy_library(running, command):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in report.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"aiohttp", "pydantic", "pydantic_core", "numpy", "rich", "asyncio"}
+
+
+def test_pages_are_joined_unless_a_size_is_given(adsum):
+    def recited(*words):
+        result = json.loads(adsum("ask", "--json", "bard", *words)[1])
+        return result["verses"], result["next"]
+
+    assert recited("recite") == ([0, 1, 2, 3, 4], None)
+    assert recited("recite", "page-size=3") == ([0, 1, 2], "3")
+    assert recited("next-page", "cursor=1") == ([1, 2], "3")

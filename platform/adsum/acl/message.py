@@ -54,7 +54,8 @@ class Message:
     """
 
     performative: str
-    sender: AID | None
+    sender: AID | Any
+    """`None` only in a message that has yet to be sent, so that handlers need not check."""
     receiver: tuple[AID, ...]
     content: Any
     reply_to: tuple[AID, ...]

@@ -90,7 +90,7 @@ _NUMERIC = re.compile(
     re.ASCII,
 )
 _NOT_FINITE = {"NaN": math.nan, "Infinity": math.inf, "-Infinity": -math.inf}
-_LONGEST_CACHED = 8192
+_LONG = 8192
 _TIME_FROM_NOW = re.compile(r"[+-][0-9]{8}T")
 _TRUTH = {"true": True, "false": False}
 
@@ -178,13 +178,14 @@ def write_term(term: Term) -> str:
     return f'#{len(text)}"{text}'
 
 
-_recently_parsed = lru_cache(maxsize=16)(parse)  # A question is read again for its answer.
+# A question is read for its name, for its value, and again for its answer.
+_recently_parsed, _last_long_parsed = lru_cache(maxsize=16)(parse), lru_cache(maxsize=1)(parse)
 
 
 def expressions(text: str) -> tuple[Term, ...]:
     """As `parse`, but `(likes a b)` without its outer parentheses is one expression, not three."""
-    cached = len(text) < _LONGEST_CACHED and not _TIME_FROM_NOW.search(text)
-    terms = _recently_parsed(text) if cached else parse(text)
+    cached = _recently_parsed if len(text) < _LONG else _last_long_parsed
+    terms = parse(text) if _TIME_FROM_NOW.search(text) else cached(text)
     return (terms,) if len(terms) > 1 and isinstance(terms[0], str) else terms
 
 

@@ -3,15 +3,19 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Annotated, Any
 
+import msgspec
 import typer
 
 from adsum.cli.display import one_line, render, safe_json
 from adsum.cli.fields import Fields, encode
 from adsum.cli.options import AsJson, Timeout
-from adsum.cli.remote import Declined, Remote
+from adsum.cli.remote import Declined, Event, Remote
 from adsum.web.questions import ASKING
+
+_NEXT_PAGE = "next-page"
 
 
 def handler_for(manual: dict[str, Any], action: str, acts: tuple[str, ...]) -> dict[str, Any]:
@@ -39,12 +43,17 @@ def ask(
 ) -> None:
     """Ask an agent to do something, and print the result."""
     remote = Remote()
-    handler = handler_for(remote.manual(agent), action, (act,) if act else ASKING)
+    manual = remote.manual(agent)
+    handler = handler_for(manual, action, (act,) if act else ASKING)
     concept = Fields(handler["content-schema"])
     if advice := concept.root.get("x-local-only"):  # a concept that must not leave its machine
         raise ValueError(f"{action} is not sent over the network: {advice}")
-    body = encode(concept.read(fields or ()))
-    answers = remote.answers(agent, handler["content"], body, act=handler["act"], timeout=timeout)
+    given = concept.read(fields or ())
+    asking = partial(remote.answers, agent, timeout=timeout)
+    answers = asking(handler["content"], encode(given), act=handler["act"])
+    paged = handler_for(manual, _NEXT_PAGE, ("request",))["content-schema"] is not None
+    if paged and handler["content"] != _NEXT_PAGE and "page-size" not in given:
+        answers = (_all_pages(answer, asking) for answer in answers)
     with _progress(agent) as report:
         for answer in answers:
             if answer.act == "agree":
@@ -55,6 +64,21 @@ def ask(
             print(text, flush=True)
             if answer.act != "inform":
                 raise Declined(answer.act, f"{agent} answered with {answer.act}, not inform")
+
+
+def _all_pages(answer: Event, asking: Callable[..., Iterator[Event]]) -> Event:
+    """A result whose `next` is a cursor, with the rows of the later pages added to its own."""
+    whole = answer.value if answer.act == "inform" else None
+    if not isinstance(whole, dict) or not isinstance(whole.get("next"), str):
+        return answer
+    while cursor := whole["next"]:
+        *_, last = asking(_NEXT_PAGE, encode({"cursor": cursor}), act="request")
+        page = last.value
+        whole["next"] = page.get("next")
+        for key, rows in page.items():
+            if isinstance(rows, list):
+                whole[key] += rows
+    return Event(answer.act, msgspec.Raw(msgspec.json.encode(whole)))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import shlex
@@ -66,11 +67,19 @@ def run(options: Options, *, demo: bool = False) -> None:
         started=own if options.join else bundled | own,
         available=[*installed("adsum.classes").values(), *bundled.values(), *own.values()],
     )
+    _collect_rarely()
     with (
         asyncio.Runner(loop_factory=_loop_factory()) as runner,
         contextlib.suppress(asyncio.CancelledError),
     ):
         runner.run(_join(options, agents) if options.join else _serve(options, agents, demo))
+
+
+def _collect_rarely() -> None:
+    """Python's usual pace spends a third of the time on walking through thousands of agents."""
+    gc.freeze()
+    gc.set_threshold(20_000, 10, 10)
+    gc.enable()
 
 
 def _loop_factory() -> Callable[[], asyncio.AbstractEventLoop]:

@@ -1,5 +1,6 @@
 """`adsum up`: its options."""
 
+import gc
 import inspect
 import sys
 from dataclasses import dataclass, fields
@@ -123,14 +124,20 @@ def _takes_options(command: Any) -> Any:
 @_takes_options
 def up(**options: Any) -> None:
     """Run a platform with the bundled agents and your own, until Ctrl+C."""
-    from adsum.cli.hosting import run
-
-    run(Options(**options))
+    _run(Options(**options), demo=False)
 
 
 @_takes_options
 def demo(**options: Any) -> None:
     """Run a platform with the applications at work on samples, and store nothing."""
-    from adsum.cli.hosting import run
+    _run(Options(**options), demo=True)
 
-    run(Options(**options), demo=True)
+
+def _run(options: Options, *, demo: bool) -> None:
+    gc.disable()  # importing makes much to walk through, and little garbage
+    try:
+        from adsum.cli.hosting import run
+
+        run(options, demo=demo)
+    finally:
+        gc.enable()

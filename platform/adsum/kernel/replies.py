@@ -1,14 +1,23 @@
 """What a durable agent has answered to asks that a crash could make again."""
 
+import logging
+from hashlib import blake2b
 from typing import Any
 
 from adsum.kernel.errors import ERRORS
 from adsum.kernel.journal import Tables
-from adsum.kernel.mail import Mail
+from adsum.kernel.mail import Mail, Packed, pack
 from adsum.kernel.router import Router
 from adsum.kernel.wire import from_stored, to_wire
 
+log = logging.getLogger("adsum")
+
 _NO_REPLY = b""
+
+
+def _digest(ask: Mail) -> bytes | None:
+    content = pack(ask.content)
+    return blake2b(content.json, digest_size=8).digest() if type(content) is Packed else None
 
 
 class Replies:
@@ -21,17 +30,19 @@ class Replies:
         self._records: dict[str, dict[int, dict[int, Any]]] = {}
         """By asker, cause and id: the reply, or the ask itself while it is being handled."""
         self._askers: dict[int, tuple[str, int]] = {}
-        for mail_id, (asker, cause, reply) in image.get("replies", {}).items():
+        self._digests: dict[int, bytes | None] = {}
+        for mail_id, (asker, cause, reply, *digest) in image.get("replies", {}).items():
+            self._digests[mail_id] = digest[0] if digest else None
             self._put(asker, cause, mail_id, reply)
 
     def _put(self, asker: str, cause: int, mail_id: int, reply: Any) -> list[Any]:
         self._records.setdefault(asker, {}).setdefault(cause, {})[mail_id] = reply
         self._askers[mail_id] = (asker, cause)
-        return [asker, cause, reply]
+        return [asker, cause, reply, self._digests[mail_id]]
 
     def stored(self) -> dict[int, Any]:
         return {
-            mail_id: [asker, cause, reply]
+            mail_id: [asker, cause, reply, self._digests[mail_id]]
             for mail_id, (asker, cause) in self._askers.items()
             if not isinstance(reply := self._records[asker][cause][mail_id], Mail)
         }
@@ -42,18 +53,37 @@ class Replies:
         causes = self._records.get(asker, {})
         for cause in causes.keys() - set(ask.replays or ()):
             self._drop(causes.pop(cause), tables)
-        reply = causes.get(ask.cause, {}).get(ask.id)
-        if reply is None or reply is ask:
+        records, digest = causes.get(ask.cause, {}), _digest(ask)
+        if records.get(ask.id, ask) is ask:
+            self._digests[ask.id] = digest
             self._put(asker, ask.cause, ask.id, ask)
             return None
         ask.replays = None
-        if isinstance(reply, Mail) or reply == _NO_REPLY:
+        if self._digests[ask.id] not in (None, digest):
+            self._reorder(ask, digest, records, tables)
+        if isinstance(records[ask.id], Mail) or records[ask.id] == _NO_REPLY:
             return []
-        return [from_stored(reply)]
+        reply = from_stored(records[ask.id])
+        reply.re = ask.id
+        return [reply]
+
+    def _reorder(
+        self, ask: Mail, digest: bytes | None, records: dict[int, Any], tables: Tables
+    ) -> None:
+        """An id stands for a place in its turn. If the content had another, swap the records."""
+        answered = [key for key, reply in records.items() if not isinstance(reply, Mail)]
+        twin = next((key for key in answered if self._digests[key] == digest), None)
+        if twin is None or ask.id not in answered:
+            text = "%s replays a turn with other content in its %s to %s, and gets the first reply"
+            log.warning(text, ask.sender, ask.content_name, ask.to)
+            return
+        self._digests[twin], self._digests[ask.id] = self._digests[ask.id], digest
+        for key, reply in ((ask.id, records[twin]), (twin, records[ask.id])):
+            tables["replies"][key] = self._put(*self._askers[key], key, reply)
 
     def _drop(self, records: dict[int, Any], tables: Tables) -> None:
         for mail_id in records:
-            del self._askers[mail_id]
+            del self._askers[mail_id], self._digests[mail_id]
             tables["replies"][mail_id] = None
 
     def record(self, outgoing: list[Mail], tables: Tables) -> None:

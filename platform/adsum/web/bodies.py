@@ -1,5 +1,6 @@
 """Reads requests within the limits, and writes streams of JSON lines."""
 
+import asyncio
 import codecs
 import math
 from collections.abc import AsyncGenerator
@@ -13,7 +14,7 @@ from adsum.acl.errors import TOO_DEEP
 from adsum.kernel.mail import Packed
 from adsum.runtime import Platform
 from adsum.web.guard import Denied
-from adsum.web.limits import too_deep
+from adsum.web.limits import STALL, too_deep
 from adsum_ontologies.concept import TYPE_KEY, namesakes
 
 LINES = "application/x-ndjson"
@@ -28,12 +29,23 @@ async def read_body(request: web.Request, limit: int) -> bytes:
     if "Content-Encoding" in request.headers:
         raise Denied(415, "compressed", "a request cannot be compressed")
     chunks, size = [], 0
-    async for chunk in request.content.iter_any():
+    while chunk := await _next_chunk(request):
         chunks.append(chunk)
         size += len(chunk)
         if size > limit:
             raise refusal
     return b"".join(chunks)
+
+
+async def _next_chunk(request: web.Request) -> bytes:
+    """aiohttp itself would wait for ever, and answer a malformed body with 500."""
+    try:
+        async with asyncio.timeout(STALL):
+            return await request.content.readany()
+    except TimeoutError:
+        raise Denied(408, "stalled", f"the request's body paused for {STALL:g} s") from None
+    except web.RequestPayloadError:
+        raise Denied(400, "bad-body", "the request's body is malformed") from None
 
 
 def packed(json: bytes, concept: str) -> Packed:

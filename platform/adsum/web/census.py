@@ -14,6 +14,8 @@ from adsum.web.seats import Seats
 from adsum_ontologies.control import AgentInfo, Agents, ListAgents
 
 _FRESH = 0.8
+_SHARE = 0.05
+"""Of the time, the most that is spent on counting."""
 _STALE = 10.0
 _NODE_TIMEOUT = 2.0
 
@@ -41,13 +43,16 @@ class Census:
         self._rows: list[Row] = []
         self._known: dict[str, Row] = {}
         self._at = -float("inf")
+        self._fresh = _FRESH
         self._counting = asyncio.Lock()
 
     async def rows(self) -> list[Row]:
         async with self._counting:
-            if time.monotonic() - self._at > _FRESH:
+            if time.monotonic() - self._at > self._fresh:
                 elsewhere = await self._elsewhere()
+                start = time.thread_time()
                 self._compare([*self._here(), *elsewhere])
+                self._fresh = max(_FRESH, (time.thread_time() - start) / _SHARE)
         return self._rows
 
     def _here(self) -> list[Row]:

@@ -85,22 +85,21 @@ class Desk:
 
     async def withdraw(self) -> None:
         """Cancel the open questions, and take the confirmations, lest they be dead letters."""
-        inbox, due = self.client._port, self.questions.open
-        self.questions.open = []
-        others = []
+        inbox, due = self.client._port, 0
+        questions, others = list(self.questions), []
+        conversations = {question.conversation_id for question in questions}
+        self.questions.clear()
+        for question in questions:
+            with contextlib.suppress(AskError):
+                await Speaker.send(self.client, cancellation(question))
+                due += 1
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(_WITHDRAWING):
-                for question in list(due):
-                    try:
-                        await Speaker.send(self.client, cancellation(question))
-                    except AskError:
-                        due.remove(question)
-                conversations = [question.conversation_id for question in due]
                 while due and (mail := await inbox.take()):
                     if mail.conversation not in conversations:
                         others.append(mail)
                     elif mail.header and mail.header.in_reply_to is None:
-                        due.pop()
+                        due -= 1
         for mail in others:
             self.give_back(mail)
 

@@ -17,6 +17,12 @@ RATE, BURST = 100, 200
 IN_FLIGHT = 64
 """Open requests and connections of one participant."""
 
+STALL = 30.0
+"""Seconds for which a request's body may pause."""
+
+IDLE, IDLE_BEHIND_PROXY = 75.0, 3630.0
+"""Seconds for which a connection may have no request. A proxy must be the first to close one."""
+
 _STRING = re.compile(rb'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _ALIKE = bytes.maketrans(b"{}", b"[]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"[]{}"))

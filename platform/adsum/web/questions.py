@@ -1,6 +1,9 @@
 """Which acts ask for an answer, and which answers are still due. Both ends of a link use this."""
 
+import itertools
+import re
 import secrets
+from collections.abc import Iterator
 
 from adsum.acl import Message
 
@@ -11,7 +14,10 @@ SAYS_NO = ("refuse", "failure", "not-understood")
 
 _STREAMING = ("subscribe", "request-whenever")
 _ANSWERED = (*ASKING, *_STREAMING, "request-when", "cfp", "propose", "accept-proposal")
-_REMEMBERED = 10_000
+_REMEMBERED = 200_000
+_QUOTED = re.compile(r"'([^'\s]+)'")
+
+_Key = tuple[str, str, str | None]
 
 
 def with_identifiers(message: Message) -> Message:
@@ -34,12 +40,6 @@ def cancellation(question: Message) -> Message:
     )
 
 
-def answers(reply: Message, question: Message) -> bool:
-    if reply.in_reply_to:
-        return reply.in_reply_to == question.reply_with
-    return reply.conversation_id is not None and reply.conversation_id == question.conversation_id
-
-
 def streams(question: Message) -> bool:
     return question.performative in _STREAMING
 
@@ -48,26 +48,63 @@ class Questions:
     """The raw messages that still await their last answer: one copy for each receiver."""
 
     def __init__(self) -> None:
-        self.open: list[Message] = []
+        self._open: dict[int, Message] = {}
+        self._index: dict[_Key, dict[int, Message]] = {}
+        self._numbers = itertools.count()
+
+    def __len__(self) -> int:
+        return len(self._open)
+
+    def __iter__(self) -> Iterator[Message]:
+        """The oldest first."""
+        return iter(self._open.values())
+
+    def clear(self) -> None:
+        self._open.clear()
+        self._index.clear()
 
     def sent(self, message: Message) -> None:
         if message.performative == "cancel":
-            self.open = [one for one in self.open if not answers(message, one)]
+            for number in list(self._answered_by(message, None)):
+                self._close(number)
         elif message.performative in _ANSWERED and not message.reply_to:
             for receiver in dict.fromkeys(message.receiver):
-                self.open.append(message.replace(receiver=receiver, content=None))
-            del self.open[:-_REMEMBERED]
+                number = next(self._numbers)
+                question = self._open[number] = message.replace(receiver=receiver, content=None)
+                for key in _keys(question):
+                    self._index.setdefault(key, {})[number] = question
+            for number in list(itertools.islice(self._open, max(0, len(self) - _REMEMBERED))):
+                self._close(number)
 
     def heard(self, reply: Message) -> Message | None:
         """The question that a message answers, if it is open."""
         sender = reply.sender.local if reply.sender else ""
-        asked = [one for one in self.open if answers(reply, one)]
-        question = next((one for one in asked if one.receiver[0].local == sender), None)
-        if question is None and asked and (sender, reply.performative) == ("ams", "failure"):
-            named = (one for one in asked if repr(one.receiver[0].local) in str(reply.content))
-            question = next(named, asked[0])
-        if question is not None and reply.performative != "agree":
-            last = "last" in reply.user_defined or reply.performative in SAYS_NO
-            if last or not streams(question):
-                self.open.remove(question)
+        asked = self._answered_by(reply, sender)
+        if not asked and (sender, reply.performative) == ("ams", "failure"):
+            named = (self._answered_by(reply, name) for name in _QUOTED.findall(str(reply.content)))
+            asked = next(filter(None, named), {}) or self._answered_by(reply, None)
+        if not asked:
+            return None
+        number, question = next(iter(asked.items()))
+        last = "last" in reply.user_defined or reply.performative in SAYS_NO
+        if reply.performative != "agree" and (last or not streams(question)):
+            self._close(number)
         return question
+
+    def _answered_by(self, reply: Message, receiver: str | None) -> dict[int, Message]:
+        if reply.in_reply_to:
+            return self._index.get(("reply", reply.in_reply_to, receiver), {})
+        return self._index.get(("conversation", reply.conversation_id or "", receiver), {})
+
+    def _close(self, number: int) -> None:
+        for key in _keys(self._open.pop(number)):
+            del self._index[key][number]
+            if not self._index[key]:
+                del self._index[key]
+
+
+def _keys(question: Message) -> Iterator[_Key]:
+    """Each identifier by which a reply finds a question: with its receiver, and with `None`."""
+    for kind, value in (("reply", question.reply_with), ("conversation", question.conversation_id)):
+        if value:
+            yield from ((kind, value, question.receiver[0].local), (kind, value, None))

@@ -53,9 +53,9 @@ class Sending:
         self, desk: Desk, message: Message, timeout: float
     ) -> AsyncGenerator[dict[str, str]]:
         await desk.send(message)
-        asking, loop = bool(desk.questions.open), asyncio.get_running_loop()
+        asking, loop = bool(desk.questions), asyncio.get_running_loop()
         deadline: float | None = loop.time() + timeout
-        while desk.questions.open or not asking:
+        while desk.questions or not asking:
             try:
                 async with asyncio.timeout_at(deadline if asking else loop.time() + _QUIET):
                     received = await desk.receive()
@@ -71,7 +71,7 @@ class Sending:
             if reply.performative == "agree" or streams(message):
                 deadline = None if streams(message) else loop.time() + timeout
         await flushed(self._platform)
-        for question in desk.questions.open:
+        for question in desk.questions:
             text = f"no reply within {timeout:.3g} s; the outcome is unknown"
             silent = str(question.receiver[0])
             yield {"act": "no-reply", "agent": silent, "code": "timeout", "text": text}

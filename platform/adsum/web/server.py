@@ -21,6 +21,7 @@ from adsum.web.consoles import Consoles
 from adsum.web.dashboard.site import mount
 from adsum.web.folder import CERTIFICATE, announced
 from adsum.web.guard import Denied, Guard, holder_of, public
+from adsum.web.limits import IDLE, IDLE_BEHIND_PROXY
 from adsum.web.seats import Seats
 from adsum.web.sending import Sending
 from adsum.web.sniffing import Sniffing
@@ -56,6 +57,7 @@ class Server:
         self._folder = None if data is None else Path(data)
         self._certificate = None if certificate is None else Path(certificate)
         self._tls = server_tls(self._certificate, key)
+        self._idle = IDLE_BEHIND_PROXY if behind_proxy else IDLE
         self.tokens = Tokens(self._folder, token)
         platform.reserved = self.tokens.has
         self._socket = listen(host, port, exposed=behind_proxy or self._tls is not None)
@@ -119,10 +121,14 @@ class Server:
             handler_cancellation=True,
             access_log=None,
             auto_decompress=False,
+            keepalive_timeout=self._idle,
             shutdown_timeout=_PATIENCE,
         )
         await self._runner.setup()
-        await web.SockSite(self._runner, self._socket, ssl_context=self._tls).start()
+        self._site = web.SockSite(
+            self._runner, self._socket, ssl_context=self._tls, backlog=socket.SOMAXCONN
+        )
+        await self._site.start()
         if self._folder is not None:
             (self._folder / CERTIFICATE).unlink(missing_ok=True)
             if own := self._certificate and _FIRST_CERTIFICATE.search(
@@ -134,6 +140,7 @@ class Server:
 
     async def __aexit__(self, *exception: object) -> None:
         self._announcement.close()
+        await self._site.stop()
         await self.guard.close(_PATIENCE)
         await self._consoles.close()
         await self._runner.cleanup()

@@ -86,12 +86,10 @@ class Dialogue:
         return self._inbox[int(word[1:])], rest
 
     async def cancel(self) -> None:
-        if not self.questions.open:
+        if not self.questions:
             raise ValueError("nothing is open")
-        last = self.questions.open[-1]
-        asked = [
-            one.receiver[0] for one in self.questions.open if one.reply_with == last.reply_with
-        ]
+        last = list(self.questions)[-1]
+        asked = [one.receiver[0] for one in self.questions if one.reply_with == last.reply_with]
         await self._send(forms.Draft(cancellation(last.replace(receiver=asked))), brief=False)
         print(one_line(f"cancelling the {last.performative} to {', '.join(asked)}"))
 
@@ -133,12 +131,12 @@ class Dialogue:
 
     def _gap(self, unconfirmed: int) -> None:
         print("There is a gap: the platform restarted, or the link was down too long.")
-        if self.questions.open or unconfirmed:
+        if self.questions or unconfirmed:
             print(
-                f"The outcome is unknown for {len(self.questions.open)} open questions and"
+                f"The outcome is unknown for {len(self.questions)} open questions and"
                 f" {unconfirmed} unconfirmed messages."
             )
-        self.questions.open.clear()
+        self.questions.clear()
 
 
 def _run_command(arguments: list[str]) -> None:

@@ -45,7 +45,7 @@ async def _prompt(dialogue: Dialogue) -> None:
     connection = dialogue.connection
 
     def status() -> str:
-        waiting = len(dialogue.questions.open)
+        waiting = len(dialogue.questions)
         parts = (
             connection.aid if connection.online else "offline",
             f"{waiting} open" if waiting else "",
@@ -70,7 +70,7 @@ async def _prompt(dialogue: Dialogue) -> None:
             try:
                 text = await session.prompt_async()
             except KeyboardInterrupt:
-                cancels = dialogue.questions.open and not session.default_buffer.text
+                cancels = dialogue.questions and not session.default_buffer.text
                 text = "cancel" if cancels else ""
             except EOFError:
                 return
@@ -123,9 +123,9 @@ async def _script(dialogue: Dialogue) -> None:
             break
         text = ""
         sys.stdout.flush()
-    while due := [one for one in dialogue.questions.open if not streams(one)]:
+    while due := next((one for one in dialogue.questions if not streams(one)), None):
         news.clear()
         try:
             await asyncio.wait_for(news.wait(), _SILENCE)
         except TimeoutError:
-            raise OSError(f"{due[0].receiver[0]} has not replied; the outcome is unknown") from None
+            raise OSError(f"{due.receiver[0]} has not replied; the outcome is unknown") from None

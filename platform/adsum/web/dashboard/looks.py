@@ -3,8 +3,7 @@
 import heapq
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Mapping
-from functools import lru_cache
+from collections.abc import Awaitable, Callable, Collection, Mapping
 from itertools import islice
 from typing import Any
 
@@ -30,13 +29,15 @@ _PATIENCE = 10.0
 _NUMBER = re.compile(r"\d+")
 
 
-@lru_cache(maxsize=1 << 16)
-def _natural(name: str) -> str:
-    return _NUMBER.sub(lambda digits: digits[0].zfill(20), name.lower())
+class _NaturalOrder(dict[str, str]):
+    """For each name, a key by which `shop-9` comes before `shop-10`."""
+
+    def __missing__(self, name: str) -> str:
+        key = self[name] = _NUMBER.sub(lambda digits: digits[0].zfill(20), name.lower())
+        return key
 
 
 _ORDERS: dict[str, Callable[[Row], Any]] = {
-    "name": lambda row: _natural(row.name),
     "state": lambda row: row.state == "active",
     "mailbox": lambda row: -row.mailbox,
     "rate": lambda row: -(row.rate or 0),
@@ -47,6 +48,7 @@ _ORDERS: dict[str, Callable[[Row], Any]] = {
 class Looks:
     def __init__(self, platform: Platform, seats: Seats, census: Census) -> None:
         self._platform, self._seats, self._census = platform, seats, census
+        self._natural = _NaturalOrder()
         self._looks: dict[str, Callable[[Query], Awaitable[Any]]] = {
             "agents": self._agents,
             "agent": lambda query: self._ask(Inspect(agent=query.get("name", ""))),
@@ -74,7 +76,9 @@ class Looks:
     async def _agents(self, query: Query) -> dict[str, Any]:
         """Each node's first agents among those that have every word of `q`."""
         node, rows = self._platform.node, await self._census.rows()
-        order = _ORDERS.get(query.get("sort", ""), _ORDERS["name"])
+        if len(self._natural) > 2 * len(rows):
+            self._natural.clear()
+        order = _ORDERS.get(query.get("sort", ""), lambda row: self._natural[row.name])
         matching, by_node = rows, defaultdict[str, list[Row]](list)
         for word in query.get("q", "").lower().split():
             matching = [r for r in matching if word in f"{r.name} {r.kind} {r.state}".lower()]
@@ -97,7 +101,7 @@ class Looks:
         }
 
     async def _directory(self, query: Query) -> dict[str, Any]:
-        found = list(self._platform.directory.entries.items())
+        found: Collection[tuple[str, DFAgentDescription]] = self._platform.directory.entries.items()
         total = len(found)
         for word in query.get("q", "").lower().split():
             found = [(name, entry) for name, entry in found if word in _words(name, entry)]
