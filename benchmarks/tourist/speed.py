@@ -114,17 +114,20 @@ def store_after(days: int) -> dict[str, Any]:
 
 
 async def _queries_after(days: int) -> list[float]:
+    store = store_after(days)
+
     class Aged(DataMine):
-        history = store_after(days)
+        history = store
 
     async with VirtualPlatform(start=datetime.fromtimestamp(0, UTC), encode=False) as platform:
         ask = partial(platform.ask, await platform.spawn(Aged, "datamine"))
         assert (await ask(HERE)).outlooks[0].enough_data
-        return [await best_async(partial(ask, query), 100) for query in (HERE, TOUR)]
+        asked = [await best_async(partial(ask, query), 100) for query in (HERE, TOUR)]
+    return [best(partial(Mine(store).outlooks, 0, CENTRE), 100), *asked]
 
 
 def history() -> None:
-    header("Days of history", "`nearby`", "`plan-tour`", text=0)
+    header("Days of history", "`Mine.outlooks`", "`nearby`", "`plan-tour`", text=0)
     for days in HISTORIES:
         row(days, *map(duration, asyncio.run(_queries_after(days))))
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 from adsum import AID, Agent, Concept, Message, Refuse
@@ -53,8 +54,9 @@ def position(query: Nearby) -> Point | None:
     return None if query.lat is None or query.lon is None else Point(query.lat, query.lon)
 
 
+@lru_cache(maxsize=1)
 def planner_of(atlas: Atlas) -> "Planner":
-    """NumPy is imported here, on the thread that computes."""
+    """One for all of a node's agents. NumPy is imported here, on the thread that computes."""
     from adsum_agents.tourist.tours import Planner
 
     return Planner.of(atlas)

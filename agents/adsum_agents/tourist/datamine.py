@@ -20,7 +20,7 @@ from adsum_agents.tourist.conduct import (
     speaker,
     unauthorised,
 )
-from adsum_agents.tourist.mine import Mine
+from adsum_agents.tourist.mine import Mine, select
 from adsum_agents.tourist.monitor import Errand, Monitor
 from adsum_agents.tourist.tourist import Pocket, Tourist
 from adsum_agents.tourist.visits import Watch
@@ -59,6 +59,7 @@ class DataMine(Agent[Scheme]):
             self.store.update(self.history)
         self._mine = Mine(self.store, rng=self.noise)
         self._planned: tuple[int, Planner] | None = None
+        self._published: tuple[object, list[say.Outlook]] = None, []
         self._has_traces = self.state.promised
         self._leavers: list[tuple[str, str]] = []
         self._advance()
@@ -237,7 +238,10 @@ class DataMine(Agent[Scheme]):
     async def nearby(self, query: say.Nearby) -> say.Bulletin:
         self._has_traces = True
         policy, now = self._mine.policy, self._advance()
-        outlooks = self._mine.outlooks(now, position(query), query.within, query.category)
+        moment = self.state.edition, now // 60  # every phone asks when a window closes
+        if self._published[0] != moment:
+            self._published = moment, self._mine.outlooks(now)
+        outlooks = select(self._published[1], position(query), query.within, query.category)
         return say.Bulletin(
             outlooks=tuple(outlooks),
             time=now,

@@ -4,6 +4,7 @@ from math import cos, hypot, radians
 from typing import NamedTuple, Protocol
 
 METRES_PER_DEGREE = 111_195.0
+USUAL_ACCURACY = 15.0
 
 
 class Located(Protocol):
@@ -29,7 +30,7 @@ class Fix(NamedTuple):
     time: float
     lat: float
     lon: float
-    accuracy: float = 15.0
+    accuracy: float = USUAL_ACCURACY
 
 
 def metres(a: Located, b: Located) -> float:

@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from pydantic import ValidationError
@@ -28,7 +29,8 @@ SIZES: dict[str, Column] = {
 _GEOJSON = re.compile(rb'"type"\s*:\s*"Feature(Collection)?"')
 _MALFORMED = ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError
 
-Row = tuple[str, dict[str, Any]]  # where it stands, and its fields
+Row = tuple[Callable[[], str], dict[str, Any]]
+"""Where a row stands, which takes time to find, and its fields."""
 
 
 def read_venues(source: Source, name: str | None = None) -> list[Venue]:
@@ -40,15 +42,15 @@ def read_venues(source: Source, name: str | None = None) -> list[Venue]:
         fields = {key: value for key, value in row.items() if value not in (None, "")}
         label = fields.get("name") or fields.get("id")
         if label is None:
-            raise ValueError(f"{place}: a venue needs an id or a name")
+            raise ValueError(f"{place()}: a venue needs an id or a name")
         try:
             venue = Venue.model_validate({"id": label, "name": label} | fields)
         except ValidationError as error:
             fault = error.errors()[0]
             field = f"{fault['loc'][0]} {fields.get(str(fault['loc'][0]))!r}"
-            raise ValueError(f"{place}: {field}: {fault['msg']}") from None
+            raise ValueError(f"{place()}: {field}: {fault['msg']}") from None
         if venues.setdefault(venue.id, venue) is not venue:
-            raise ValueError(f"{place}: a second venue is called {venue.id!r}; give each an id")
+            raise ValueError(f"{place()}: a second venue is called {venue.id!r}; give each an id")
     if not venues:
         raise ValueError(f"{name} has no venues")
     return list(venues.values())
@@ -62,7 +64,7 @@ def _table_rows(data: bytes, name: str) -> Iterator[Row]:
         **{key: table.numbers(column) for key, column in SIZES.items() if column in table},
     }
     for row in range(len(table)):
-        yield table.where(row), {key: values[row] for key, values in columns.items()}
+        yield partial(table.where, row), {key: values[row] for key, values in columns.items()}
 
 
 def _features(data: bytes, name: str) -> Iterator[Row]:
@@ -84,7 +86,7 @@ def _features(data: bytes, name: str) -> Iterator[Row]:
         for field, column in (TEXTS | SIZES).items():
             if (found := locate(keys, column)) is not None:
                 fields[field] = as_text(properties[keys[found]])
-        yield place, fields
+        yield partial(str, place), fields
 
 
 def _shape(geometry: dict[str, Any]) -> dict[str, Any]:

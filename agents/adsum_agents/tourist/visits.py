@@ -94,7 +94,7 @@ class _Town:
 
 def find_visits(fixes: Iterable[Fix], venues: Sequence[Venue]) -> list[Visit]:
     """The stays of five minutes or more in a whole trace, such as a GPX file."""
-    trace, town = _thinned(fixes), _Town(venues)
+    trace, town = thinned(fixes), _Town(venues)
     visits: list[Visit] = []
     first = 0
     while first < len(trace):
@@ -127,7 +127,8 @@ def _stay_from(trace: list[Fix], first: int, town: _Town) -> tuple[Visit | None,
     return watch.finish(), last + 1
 
 
-def _thinned(fixes: Iterable[Fix]) -> list[Fix]:
+def thinned(fixes: Iterable[Fix]) -> list[Fix]:
+    """The usable fixes in order, and no more of them than a visit needs."""
     trace: list[Fix] = []
     for fix in sorted(fix for fix in fixes if fix.accuracy <= WORST_ACCURACY):
         if not trace or fix.time - trace[-1].time >= _THINNED_SECONDS:

@@ -21,6 +21,7 @@ const WORST_ACCURACY = 100;
 const PRESENCE_SECONDS = 60;
 const REACH_METRES = 1000;
 const MOST_PLACES = 10;
+const NOWHERE = { lat: 0, lon: 0, within: 0 }; // only to hear when there are new figures
 
 export default async function draw(view) {
   const { agent, terms } = await ask("datamine", "show-membership", {}, { signal: view.signal });
@@ -111,7 +112,7 @@ function takePart(view, agent) {
   }
 
   subscribe(agent, "show-situation", {}, onSituation, { signal, onError });
-  subscribe("datamine", "nearby", {}, () => refresh().catch(onError), { signal, onError });
+  subscribe("datamine", "nearby", NOWHERE, () => refresh().catch(onError), { signal, onError });
   const watch = navigator.geolocation.watchPosition(onPosition, onLost, {
     enableHighAccuracy: true,
   });
