@@ -32,6 +32,17 @@ def test_a_seed_gives_the_same_figures():
     assert first["visits"] >= 100 and first["verdicts"] > 0.4 * first["visits"]
 
 
+def test_migrating_changes_no_verdict():
+    def run(devices):
+        shown = []
+        figures = asyncio.run(Simulation(World(25, 2), 0, show=shown.append, devices=devices).run())
+        return figures, shown
+
+    (near, published), (far, published_too) = run(0), run(25)
+    assert near["migrations"] == 0 and far["migrations"] == far["visits"]
+    assert near["verdicts"] == far["verdicts"] > 0 and published == published_too
+
+
 def test_a_crowd_gives_the_mine_enough_data():
     shown = []
     asyncio.run(Simulation(World(150, 1, venues=2), days=0, show=shown.append).run())

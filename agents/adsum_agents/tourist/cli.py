@@ -15,6 +15,7 @@ from adsum_miners.tables import Format, write_table
 if TYPE_CHECKING:
     from adsum_agents.tourist.live import Show
     from adsum_agents.tourist.world import World
+    from adsum_ontologies.tourist import Bulletin
 
 app = typer.Typer(help="Find where visitors are happy now, privately.", no_args_is_help=True)
 
@@ -127,14 +128,14 @@ def device(
 ) -> None:
     """Run a visitor's agents on this device, where positions stay, until the input ends.
 
-    \b
-    Each line of the standard input is one of:
-      LAT LON [ACCURACY]    a position; gpsd's JSON will do too
-      gpx FILE              the positions in a trace
-      happy, unhappy        the one tap
-      prefer RULE; RULE     such as: prefer quiet over busy
-      nearby [CATEGORY]     where people are happy now
-      withdraw              end consent, and erase everything
+    Each line of the standard input is one of these:
+
+    * `LAT LON [ACCURACY]`, or gpsd's JSON: the present position
+    * `gpx FILE`: the positions in a trace
+    * `happy` or `unhappy`: the one tap
+    * `prefer RULE; RULE`, such as `prefer quiet over busy`
+    * `nearby [CATEGORY]`: where people are happy now
+    * `withdraw`: end consent, and erase everything
     """
     import asyncio
 
@@ -166,8 +167,12 @@ def _run(world: "World", days: int, devices: int, as_json: bool, port: int | Non
         figures = asyncio.run(Simulation(world, days, show=show, devices=devices).run())
         print(json.dumps(figures) if as_json else SUMMARY.format_map(figures), flush=True)
 
+    def show_clock(bulletin: "Bulletin") -> None:
+        day, hour = divmod(int(bulletin.time - world.start) // 3600, 24)
+        print(f"Day {day + 1} of {days + 1}, {hour:02}:00", end="\r", file=sys.stderr, flush=True)
+
     if port is None:
-        return simulate()
+        return simulate(show_clock if sys.stderr.isatty() and not as_json else None)
     from adsum_agents.tourist.live import serve
 
     with suppress(KeyboardInterrupt):

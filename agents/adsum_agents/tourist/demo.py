@@ -1,14 +1,12 @@
 """A simulated town for `adsum demo`, with one visitor whose phone is a real leaf node."""
 
 import asyncio
-import secrets
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from itertools import cycle
 from typing import Any
 
 from adsum import AskError, Platform
-from adsum.web import Server
 from adsum_agents.tourist.datamine import DataMine, Scheme
 from adsum_agents.tourist.world import DAY, World
 from adsum_ontologies import tourist as say
@@ -30,9 +28,11 @@ async def start(platform: Platform) -> None:
 
     await platform.ams.kill("datamine")
     await platform.spawn(DemoMine, "datamine", state=Scheme(simulated=True))
-    phone = await _phone(platform)
+    phone = await platform.use(Platform(node=PHONE, join=platform))
+    phone.install(*DataMine.spawns)
+    await phone.settle()
     agent = (await platform.ask("datamine", say.Join(visitor=VISITOR))).agent or ""
-    await phone.ask(agent, say.MoveTo(node=PHONE))
+    await platform.ask(agent, say.MoveTo(node=PHONE))
     await platform.use(_strolling(platform, phone, agent, world.venues))
 
 
@@ -42,17 +42,6 @@ def _past(world: World, now: float) -> dict[str, Any]:
     town = Shortcut(world, days=1)
     town.live_until(now)
     return town.store
-
-
-async def _phone(platform: Platform) -> Platform:
-    """A leaf in this process, which joins over a loopback port of its own."""
-    reserved, token = platform.reserved, secrets.token_urlsafe()
-    server = await platform.use(Server(platform, token=token))
-    platform.reserved = reserved
-    phone = await platform.use(Platform(node=PHONE, join=server.url, token=token))
-    phone.install(*DataMine.spawns)
-    await phone.settle()
-    return phone
 
 
 @asynccontextmanager
