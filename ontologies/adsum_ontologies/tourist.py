@@ -316,7 +316,7 @@ class Knock(Action[str]):
     """A monitor asks which node to go to. The answer is empty if that visit has a monitor."""
 
     venue: Annotated[Venue, Private]
-    began: Annotated[float | None, Private] = None
+    began: Annotated[float, Private]
 
 
 class Entry(Concept):
@@ -329,7 +329,7 @@ class Entry(Concept):
 class Arrive(Action[Entry]):
     """A monitor has reached the device."""
 
-    node: str | None = None
+    node: str
 
 
 class BoughtMore(Concept):

@@ -6,8 +6,7 @@ import pytest
 
 from adsum import Failed, Refused
 from adsum_agents.tourist.datamine import DataMine
-from adsum_agents.tourist.monitor import Errand, Monitor
-from adsum_agents.tourist.tourist import Pocket, Tourist
+from adsum_agents.tourist.tourist import Tourist
 from adsum_ontologies import tourist as say
 
 CSV = b"""id,name,category,lat,lon
@@ -184,7 +183,7 @@ async def test_participants_act_only_for_themselves(platform, mine):
         (agent, say.Presence(inside=False)),
         (agent, say.NextPlace(venue="inn")),
         (agent, say.MoveTo(node="bob")),
-        (agent, say.Knock(venue=inn)),
+        (agent, say.Knock(venue=inn, began=0)),
     ]:
         with pytest.raises(Refused) as refusal:
             await bob.ask(to, action)
@@ -274,20 +273,3 @@ async def test_a_turn_that_is_repeated_spawns_no_second_agent(platform, mine, mo
             await platform.ask(mine, say.Join(visitor="ada"))
     agent = (await platform.ask(mine, say.Join(visitor="ada"))).agent
     assert [name for name in await platform.ams.agents() if name.startswith("tourist-")] == [agent]
-
-
-@pytest.mark.parametrize("permits", [[], [{"token": b"t", "mine_key": b"k"}]])
-def test_agents_that_were_stored_with_slots_still_start(permits):
-    venue, entry = {"id": "inn", "lat": 1, "lon": 2}, {"returned": True, "came_from": "bar"}
-    saved = {"watch": {"venue": venue, "began": 5}, "policy": {}, "entry": entry | {"slot": 0}}
-    errand = Errand(**Monitor.upgrade(saved | {"permits": permits}))
-    assert errand.entry.came_from == "bar" and bool(errand.permit) == bool(permits)
-    saved = {
-        "owner": "ada",
-        "mine": "datamine",
-        "policy": {},
-        "diary": {"day": 1, "visits_today": 1, "venues": ["inn"]},
-        "stay": {"monitor": "m", "venue": venue, "entry": entry | {"slot": None}},
-    }
-    pocket = Pocket(**Tourist.upgrade(saved))
-    assert pocket.diary.venues == ["inn"] and pocket.stay.entry.returned

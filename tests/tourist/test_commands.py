@@ -78,16 +78,17 @@ def test_an_operators_own_visits_and_a_trace(tmp_path):
 @pytest.mark.parametrize(
     "rows",
     [
-        "ada,inn,2024-05-21 12:00\nAda,Corner CAFE,2024-05-21T15:00+02:00",
-        "ada,inn,45433.5\nada,cafe,45433.625",
-        "ada,inn,1716292800\nada,cafe,1716303600",
-        "ada,inn,1716292800000\nada,cafe,1716303600000",
+        "ada,inn,2024-05-21 12:00\nAda,Corner CAFE,2024-05-21T14:00+02:00",
+        "ada,inn,2024-05-21 23:00\nada,cafe,2024-05-22 01:00",
+        "ada,inn,45433.5\nada,cafe,45433.58333333",
+        "ada,inn,1716292800\nada,cafe,1716300000",
+        "ada,inn,1716292800000\nada,cafe,1716300000000",
     ],
 )
 def test_forms_of_one_trip(rows, tmp_path):
     (tmp_path / "visits.csv").write_text(f"Our visits, May\n\nvisitor,venue,time\n{rows}\n")
     inn, cafe, _ = venues = read_venues(CSV)
-    assert read_trips(tmp_path / "visits.csv", venues) == [[(12 * 3600, inn), (15 * 3600, cafe)]]
+    assert read_trips(tmp_path / "visits.csv", venues) == [[(15 * 3600, inn), (17 * 3600, cafe)]]
 
 
 async def test_the_live_map_is_fed(platform):

@@ -22,7 +22,7 @@ class Errand(State):
 
     watch: Watch
     policy: say.Policy
-    permit: say.Permit | None
+    permit: say.Permit
     node: str = ""
     entry: say.Entry | None = None
     further_purchases: int = 0
@@ -39,13 +39,6 @@ class Monitor(Agent[Errand]):
     def __init__(self, tourist: str) -> None:
         self._tourist = tourist  # a setting, which a device cannot change
         self._tries = 0
-
-    @classmethod
-    def upgrade(cls, saved: dict[str, Any]) -> Any:
-        """Permits used to be for numbered slots of the day."""
-        saved.setdefault("permit", next(iter(saved.pop("permits", ())), None))
-        (saved.get("entry") or {}).pop("slot", None)
-        return saved
 
     @step
     async def knock(self) -> Any:
@@ -149,7 +142,7 @@ class Monitor(Agent[Errand]):
         if errand.finished:
             return
         errand.finished = True
-        if errand.entry and errand.permit:
+        if errand.entry:
             happy = self.verdict(visit, errand.entry)
             report = make_report(visit, errand.entry, happy, errand.permit, errand.policy)
         finished = say.Finished(report=report, expires=expires(visit, errand.policy))

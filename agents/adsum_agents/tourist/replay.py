@@ -1,21 +1,25 @@
 """Real visits as a world. Who went where, and at what time of day, is real; the rest is not."""
 
+from cmath import phase, rect
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import UTC
 from itertools import count
+from math import tau
 from pathlib import Path
 from random import Random
 from unicodedata import normalize
 
 from adsum_agents.tourist.mine import MOST_VENUES
-from adsum_agents.tourist.world import DAY, WALK_AWAY, Outing, World
+from adsum_agents.tourist.world import DAY, HOUR, WALK_AWAY, Outing, World
 from adsum_miners.tables import Column, Table, read_table
 from adsum_ontologies.tourist import Venue
 
 VISITOR: Column = ("visitor", "user id", "user", "tourist")
 VENUE: Column = ("venue", "poi id", "venue id", "poi")
 TIME: Column = ("time", "start time", "start", "arrives")
+
+BUSIEST = 16 * HOUR  # as in a simulated town
 
 Trip = list[tuple[float, Venue]]
 """One visitor's stops on one day, each with its seconds since midnight."""
@@ -30,7 +34,7 @@ def read_trips(visits: Path, venues: Sequence[Venue]) -> list[Trip]:
         for key in {_folded(one.id), _folded(one.name or one.id)}:
             loosely[key] = None if key in loosely else one
     trips: dict[tuple[str, float], Trip] = defaultdict(list)
-    rows = zip(_times(table), table.text(VISITOR), table.text(VENUE), count())
+    rows = zip(_turned(_times(table)), table.text(VISITOR), table.text(VENUE), count())
     for time, visitor, label, row in sorted(rows):
         venue = known.get(label) or loosely.get(_folded(label))
         if venue is None:
@@ -45,11 +49,18 @@ def _folded(text: str) -> str:
     return normalize("NFKC", text).casefold()
 
 
+def _turned(times: list[float]) -> list[float]:
+    """Shifted by whole hours, so that in any time zone days end at night and picks come by day."""
+    middle = phase(sum(rect(1, time % DAY / DAY * tau) for time in times)) / tau * DAY
+    shift = round((BUSIEST - middle) / HOUR) * HOUR
+    return [time + shift for time in times]
+
+
 def _times(table: Table) -> list[float]:
     """Seconds, by the clock on the wall. Unix times may be from any year, even before 1970."""
     if table.is_numeric(TIME):
         numbers = [time or 0 for time in table.numbers(TIME, required=True)]
-        if DAY < max(numbers) < 1e11:  # neither a spreadsheet's days nor milliseconds
+        if DAY < max(numbers, default=0) < 1e11:  # neither a spreadsheet's days nor milliseconds
             return numbers
     moments = table.dates(TIME, required=True)
     return [moment.replace(tzinfo=UTC).timestamp() for moment in moments if moment]

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from adsum import Agent, AskError, Concept, Message, Reason, Refuse, Refused, State, on, refusing
 from adsum_agents.tourist.conduct import (
@@ -32,9 +32,8 @@ class Stay(State):
     monitor: str
     venue: say.Venue
     entry: say.Entry
-    began: float = 0
-    arrived: bool = False
-    node: str | None = None  # where the monitor is
+    began: float
+    node: str | None = None  # where the monitor is, once it has arrived
     rating: bool | None = None
 
 
@@ -42,7 +41,7 @@ class Pocket(State):
     owner: str
     mine: str
     policy: say.Policy
-    hub: str = "main"
+    hub: str
     diary: Diary = Diary()
     rules: tuple[str, ...] = ()
     stay: Stay | None = None
@@ -57,14 +56,6 @@ class Tourist(Agent[Pocket]):
     unlisted = True
     radio: ClassVar[Transceiver] = UplinkOnly()
     _will_retry = False
-
-    @classmethod
-    def upgrade(cls, saved: dict[str, Any]) -> Any:
-        """A device used to number the day's visits."""
-        saved["diary"].pop("visits_today", None)
-        if saved["stay"]:
-            saved["stay"]["entry"].pop("slot", None)
-        return saved
 
     def _owner_only(self, message: Message) -> None:
         who = speaker(self, message)
@@ -134,9 +125,8 @@ class Tourist(Agent[Pocket]):
             await self._tell(stay.monitor, say.BoughtMore() if same else say.Conclude())
             if same and pocket.stay:
                 return ""
-        began = knock.began or self.now().timestamp()
-        entry = pocket.diary.begin(knock.venue.id, began, pocket.policy)
-        pocket.stay = Stay(monitor=monitor, venue=knock.venue, entry=entry, began=began)
+        entry = pocket.diary.begin(knock.venue.id, knock.began, pocket.policy)
+        pocket.stay = Stay(monitor=monitor, venue=knock.venue, entry=entry, began=knock.began)
         pocket.monitors += (monitor,)
         return self.node_name
 
@@ -146,7 +136,7 @@ class Tourist(Agent[Pocket]):
         if stay is None or stay.monitor != sender(self, message):
             self._forget(sender(self, message))
             raise Refuse("that visit is over", code="no-visit")
-        stay.arrived, stay.node = True, action.node
+        stay.node = action.node
         if stay.rating is not None:
             await self._tell(stay.monitor, say.Rate(happy=stay.rating))
         return stay.entry
@@ -155,7 +145,7 @@ class Tourist(Agent[Pocket]):
     @on.inform
     async def note_presence(self, action: say.Presence, message: Message) -> None:
         self._owner_only(message)
-        if (stay := self.state.stay) and stay.arrived:
+        if (stay := self.state.stay) and stay.node:
             await self._tell(stay.monitor, action)
 
     @on.request
@@ -185,8 +175,7 @@ class Tourist(Agent[Pocket]):
     def _monitor_here(self) -> str | None:
         """Positions for a monitor that is on another node would leave the device."""
         stay = self.state.stay
-        here = stay is not None and stay.arrived and stay.node in (None, self.node_name)
-        return stay.monitor if stay and here else None
+        return stay.monitor if stay and stay.node == self.node_name else None
 
     async def _turned_away(self, message: Message) -> bool:
         """Refuse positions unless this node's own program gives them, and wipe them."""
@@ -205,7 +194,7 @@ class Tourist(Agent[Pocket]):
         self._owner_only(message)
         stay = self._visit()
         stay.rating = action.happy
-        if stay.arrived:
+        if stay.node:
             await self._tell(stay.monitor, action)
 
     @on.inform
