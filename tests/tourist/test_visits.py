@@ -3,7 +3,7 @@ from statistics import mean, median
 import pytest
 
 from adsum_agents.tourist.device import Diary, expires, seems_happy
-from adsum_agents.tourist.geo import Fix, shifted
+from adsum_agents.tourist.geo import Fix, Point, metres, metres_between, shifted
 from adsum_agents.tourist.gpx import read_gpx
 from adsum_agents.tourist.satisfaction import satisfaction
 from adsum_agents.tourist.visits import Visit, Watch, find_visits
@@ -104,6 +104,12 @@ def test_a_diary_knows_a_return_and_the_days_last_venue():
         (True, ""),
     ]
     assert expires(stay(60), policy) == 6 * HOUR
+
+
+def test_the_table_of_distances_agrees_with_each_distance():
+    places = [Point(44.8, 20.4), Point(44.9, 20.5), Point(-17, 179.99), Point(-17, -179.99)]
+    each = [metres(a, b) for a in places for b in places]
+    assert metres_between(places).ravel().tolist() == pytest.approx(each)
 
 
 def gpx(body, version="1/1"):

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from adsum_agents.tourist.flows import TINY, Floats, estimate_flows
-from adsum_agents.tourist.geo import metres
+from adsum_agents.tourist.geo import metres_between
 from adsum_ontologies.tourist import Atlas, Suggestion, Venue
 
 NEIGHBOURHOOD = 200.0
@@ -35,7 +35,7 @@ class Planner:
     ) -> None:
         self._venues = venues
         self._index = {venue.id: n for n, venue in enumerate(venues)}
-        self._metres = np.array([[metres(a, b) for b in venues] for a in venues])
+        self._metres = metres_between(venues)
         counted = np.array([visits.get(venue.id, 0) for venue in venues], dtype=float)
         popularity = np.maximum(counted, np.sqrt(visit_noise)) + 1
         table = np.full(self._metres.shape, np.nan)
