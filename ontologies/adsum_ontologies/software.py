@@ -23,6 +23,8 @@ class SoftwareDescription(Concept):
     doc: str = ""
     operations: tuple[Operation, ...] = ()
     events: tuple[str, ...] = ()
+    parameters: tuple[str, ...] = ()
+    """What `achieve` can set."""
 
 
 class RegisterSoftware(Action[None]):
@@ -56,6 +58,13 @@ class FindSoftware(Action[tuple[SoftwareDescription, ...]]):
     type: str | None = None
     operation: str | None = None
 
+    def matches(self, software: SoftwareDescription) -> bool:
+        return (
+            self.name in (None, software.name)
+            and self.type in (None, software.type)
+            and self.operation in (None, *(operation.name for operation in software.operations))
+        )
+
 
 class Init(Action[str]):
     """Connect to software. The result names the instance, which only you can use."""
@@ -69,6 +78,27 @@ class Invoke(Action[JsonValue]):
     instance: str
     operation: str
     arguments: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class Achieve(Action[dict[str, JsonValue]]):
+    """Give an instance's parameters these values. The result is all its parameters."""
+
+    instance: str
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
+
+
+class StoreSoftware(Action[None]):
+    """Save an instance's parameters and state under a name of yours."""
+
+    instance: str
+    name: str = Field(max_length=200)
+
+
+class RestoreSoftware(Action[None]):
+    """Load what you stored under that name into an instance of the same software."""
+
+    instance: str
+    name: str
 
 
 class SoftwareEvent(Concept):
@@ -106,4 +136,5 @@ SOFTWARE = Ontology(
     *(Operation, SoftwareDescription, Registered, FindSoftware),
     *(RegisterSoftware, ModifyDescription, DeregisterSoftware),
     *(Init, Invoke, SoftwareEvent, SoftwareEvents, SuspendSoftware, ResumeSoftware, Close),
+    *(Achieve, StoreSoftware, RestoreSoftware),
 )

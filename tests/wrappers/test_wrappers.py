@@ -14,6 +14,7 @@ ECHO = "import sys; print(sys.argv[1]); print(sys.stdin.read())"
 
 class Account:
     closed = 0
+    limit: int = 100
 
     def __init__(self, emit):
         self.emit, self.balance = emit, 0
@@ -47,11 +48,15 @@ async def tools():
 
         class Tools(Wrapper):
             software = (
-                PythonObject("account", Account, events=["changed"]),
+                PythonObject(
+                    "account", Account, events=["changed"], parameters=["limit"], state=["balance"]
+                ),
                 Command(
                     "python",
                     {
                         "echo": [sys.executable, "-c", ECHO, "{word}", "<{input}"],
+                        "absent": ["/absent/program"],
+                        "flood": [sys.executable, "-c", "print('x' * (17 << 20))"],
                         "fail": [sys.executable, "-c", "raise SystemExit('broken')"],
                     },
                 ),
@@ -106,6 +111,10 @@ async def test_arguments_stay_text(tools):
         await call("echo", word="a")
     with pytest.raises(Failed, match="exit status 1: broken"):
         await call("fail")
+    with pytest.raises(Failed, match="cannot run /absent/program"):
+        await call("absent")
+    with pytest.raises(Failed, match="over 16 MiB"):
+        await call("flood")
     _, call = await opened(tools, "web")
     assert await call("put", name="a/b?", q="&x=1", body={"n": 1}) == [
         "a/b?",
@@ -116,6 +125,45 @@ async def test_arguments_stay_text(tools):
         await call("put", name="..", q="", body=1)
     with pytest.raises(Failed, match="302"):
         await call("put", name="away", q="", body=1)
+
+
+async def test_achieve_sets_only_the_listed_parameters(tools):
+    instance, _ = await opened(tools, "account")
+    for wrong, reason in (({"balance": 9}, "parameters are limit"), ({"limit": "x"}, "integer")):
+        with pytest.raises(Refused, match=reason):
+            await tools.ask("tools", s.Achieve(instance=instance, parameters=wrong))
+    achieve = s.Achieve(instance=instance, parameters={"limit": "7"})
+    assert await tools.ask("tools", achieve) == {"limit": 7}
+
+    instance, call = await opened(tools, "python")
+    await tools.ask("tools", s.Achieve(instance=instance, parameters={"word": "-x", "input": "b"}))
+    assert await call("echo", word="a") == "a\nb\n"
+    with pytest.raises(Refused, match="option"):
+        await call("echo")
+
+
+async def test_a_stored_state_outlives_the_platform_and_is_its_owners_alone(tmp_path):
+    class Bank(Wrapper):
+        software = (PythonObject("account", Account, parameters=["limit"], state=["balance"]),)
+
+    async with Platform(data=tmp_path) as platform:
+        await platform.spawn(Bank, "tools")
+        instance, call = await opened(await platform.attach("ann", operator=False), "account")
+        await call("deposit", amount=5)
+        await platform.ask("tools", s.StoreSoftware(instance=instance, name="monday"))
+        await call("deposit", amount=50)
+    async with Platform(data=tmp_path) as platform:
+        await platform.spawn(Bank, "tools")
+        ann, bob = [await platform.attach(name, operator=False) for name in ("ann", "bob")]
+        instance, call = await opened(ann, "account")
+        await ann.ask("tools", s.RestoreSoftware(instance=instance, name="monday"))
+        assert await call("deposit", amount=1) == 6
+        instance, _ = await opened(bob, "account")
+        with pytest.raises(Refused, match="nothing is stored"):
+            await bob.ask("tools", s.RestoreSoftware(instance=instance, name="monday"))
+        with pytest.raises(Refused, match="too many"):
+            for name in range(17):
+                await bob.ask("tools", s.StoreSoftware(instance=instance, name=str(name)))
 
 
 async def test_a_participant_has_only_its_own_instances_and_entries(tools):
@@ -155,5 +203,9 @@ async def test_every_action_in_sl(tools):
     instance = (await say("tools", "(init :software account)")).split()[-1].rstrip(")")
     invoke = f"(invoke :instance {instance} :operation deposit :arguments (map :amount 7))"
     assert (await say("tools", invoke)).endswith(" 7))")
+    achieve = f"(achieve :instance {instance} :parameters (map :limit 3))"
+    assert ":limit 3" in await say("tools", achieve)
+    for action in ("store-software", "restore-software"):
+        await say("tools", f"({action} :instance {instance} :name before)")
     for action in ("suspend-software", "resume-software", "close"):
         await say("tools", f"({action} :instance {instance})")

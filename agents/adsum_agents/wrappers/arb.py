@@ -60,9 +60,4 @@ class ResourceBroker(Agent[State]):
     @on.request
     async def find(self, query: FindSoftware) -> tuple[SoftwareDescription, ...]:
         names = self.listed.keys() & {query.name} if query.name else self.listed
-        return tuple(
-            found
-            for found in map(self.listed.__getitem__, names)
-            if query.type in (None, found.type)
-            and query.operation in (None, *(operation.name for operation in found.operations))
-        )
+        return tuple(filter(query.matches, map(self.listed.__getitem__, names)))

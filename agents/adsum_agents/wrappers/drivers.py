@@ -6,8 +6,8 @@ import inspect
 import json
 import re
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field
+from typing import Any, get_type_hints
 from urllib.parse import quote
 
 from pydantic import JsonValue, TypeAdapter, ValidationError, create_model
@@ -32,11 +32,20 @@ class Connection:
     emit: Emit
     compute: Compute
     held: Any = None
+    values: Arguments = field(default_factory=dict)
 
 
 class Software:
     description: SoftwareDescription
     timeout: float
+
+    def values(self, connection: Connection) -> Arguments:
+        """An instance's parameters and state."""
+        return dict(connection.values)
+
+    def assign(self, connection: Connection, values: Arguments) -> None:
+        """Set some of them, or refuse and set none."""
+        connection.values |= values
 
     async def open(self, connection: Connection) -> None:
         pass
@@ -52,12 +61,23 @@ class PythonObject(Software):
     """Each instance is a new object of a class, and its public methods are the operations.
 
     If `__init__` has a parameter `emit`, it gets `emit(event, value)`. `close` is called last.
+    `parameters` names the attributes that users may set, and `state` those others that are stored.
     """
 
     def __init__(
-        self, name: str, kind: type, *, events: Iterable[str] = (), timeout: float = 300
+        self,
+        name: str,
+        kind: type,
+        *,
+        events: Iterable[str] = (),
+        parameters: Sequence[str] = (),
+        state: Sequence[str] = (),
+        timeout: float = 300,
     ) -> None:
         self.timeout, self._kind = timeout, kind
+        self._saved = (*parameters, *state)
+        hints = get_type_hints(kind, include_extras=True) if self._saved else {}
+        self._attributes = _fields(name, {one: (hints.get(one, Any), None) for one in self._saved})
         methods = {
             name: method
             for name, method in inspect.getmembers(kind, inspect.isfunction)
@@ -76,7 +96,16 @@ class PythonObject(Software):
             doc=inspect.cleandoc(kind.__doc__ or ""),
             operations=operations,
             events=tuple(events),
+            parameters=tuple(parameters),
         )
+
+    def values(self, connection: Connection) -> Arguments:
+        return {name: to_jsonable_python(getattr(connection.held, name)) for name in self._saved}
+
+    def assign(self, connection: Connection, values: Arguments) -> None:
+        checked = _validated(self._attributes, values)
+        for name in values:
+            setattr(connection.held, name, checked[name])
 
     async def open(self, connection: Connection) -> None:
         wants_emit = "emit" in inspect.signature(self._kind).parameters
@@ -85,11 +114,7 @@ class PythonObject(Software):
 
     async def call(self, connection: Connection, operation: str, arguments: Arguments) -> Any:
         named = {name.replace("-", "_"): value for name, value in arguments.items()}
-        try:
-            values = vars(self._parameters[operation].validate_python(named))
-        except ValidationError as error:
-            faults = "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
-            raise Refuse(faults, code="unexpected-argument") from None
+        values = _validated(self._parameters[operation], named)
         try:
             result = await self._run(connection, getattr(connection.held, operation), values)
         except Exception as error:
@@ -116,11 +141,23 @@ def _parameters(method: Callable[..., Any]) -> TypeAdapter[Any]:
         for name, one in inspect.signature(method, eval_str=True).parameters.items()
         if name != "self" and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
     }
-    return TypeAdapter(create_model(method.__name__, __config__={"extra": "forbid"}, **fields))
+    return _fields(method.__name__, fields)
+
+
+def _fields(name: str, fields: dict[str, Any]) -> TypeAdapter[Any]:
+    return TypeAdapter(create_model(name, __config__={"extra": "forbid"}, **fields))
+
+
+def _validated(fields: TypeAdapter[Any], given: Arguments) -> dict[str, Any]:
+    try:
+        return dict(fields.validate_python(given))
+    except ValidationError as error:
+        faults = "; ".join(f"{e['loc'][0]}: {e['msg']}" for e in error.errors())
+        raise Refuse(faults, code="unexpected-argument") from None
 
 
 class _Templated(Software):
-    """Software whose operations are templates with `{holes}`, which are their parameters."""
+    """Software whose operations are templates with `{holes}`, filled by arguments or parameters."""
 
     def _describe(self, name: str, kind: str, holes: Mapping[str, Iterable[str]]) -> None:
         self._holes = {operation: sorted(set(names)) for operation, names in holes.items()}
@@ -130,14 +167,24 @@ class _Templated(Software):
         )
         events = ("line",) if kind == "command" else ()
         self.description = SoftwareDescription(
-            name=name, type=kind, operations=operations, events=events
+            name=name,
+            type=kind,
+            operations=operations,
+            events=events,
+            parameters=tuple(sorted({hole for names in self._holes.values() for hole in names})),
         )
 
-    def _texts(self, operation: str, arguments: Arguments) -> dict[str, str]:
-        if sorted(arguments) != self._holes[operation]:
-            takes = ", ".join(self._holes[operation]) or "no arguments"
+    def _filled(self, connection: Connection, operation: str, arguments: Arguments) -> Arguments:
+        holes = self._holes[operation]
+        arguments = {k: v for k, v in connection.values.items() if k in holes} | arguments
+        if sorted(arguments) != holes:
+            takes = ", ".join(holes) or "no arguments"
             raise Refuse(f"{operation} takes {takes}", code="unexpected-argument")
-        return {k: v if isinstance(v, str) else json.dumps(v) for k, v in arguments.items()}
+        return arguments
+
+
+def _texts(arguments: Arguments) -> dict[str, str]:
+    return {k: v if isinstance(v, str) else json.dumps(v) for k, v in arguments.items()}
 
 
 class Command(_Templated):
@@ -158,16 +205,20 @@ class Command(_Templated):
         self._describe(name, "command", holes)
 
     async def call(self, connection: Connection, operation: str, arguments: Arguments) -> Any:
-        texts, template = self._texts(operation, arguments), list(self._operations[operation])
+        texts = _texts(self._filled(connection, operation, arguments))
+        template = list(self._operations[operation])
         source = template.pop()[1:] if template[-1].startswith("<{") else ""
         words = [_HOLE.sub(lambda hole: texts[hole[1]], word) for word in template]
         for word, given in zip(template, words, strict=True):
             if "\0" in given or (given.startswith("-") and not word.startswith("-")):
                 raise Refuse(f"{given!r} could be read as an option", code="unexpected-argument")
         pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            *words, stdin=pipe, stdout=pipe, stderr=pipe, limit=MAX_OUTPUT
-        )
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *words, stdin=pipe, stdout=pipe, stderr=pipe, limit=MAX_OUTPUT
+            )
+        except OSError as error:
+            raise Fail(f"cannot run {words[0]}: {error.strerror}", code="software-error") from None
         assert process.stdin and process.stdout and process.stderr
         try:
             process.stdin.write(_HOLE.sub(lambda hole: texts[hole[1]], source).encode())
@@ -184,13 +235,16 @@ class Command(_Templated):
 
 
 async def _lines(stream: asyncio.StreamReader, emit: Emit) -> str:
-    lines, size = [], 0
-    async for line in stream:
-        if (size := size + len(line)) > MAX_OUTPUT:
-            raise Fail(f"the output is over {MAX_OUTPUT >> 20} MiB", code="software-error")
-        lines.append(line.decode(errors="replace"))
-        emit("line", lines[-1].rstrip("\r\n"))
-    return "".join(lines)
+    lines: list[str] = []
+    size = 0
+    with contextlib.suppress(ValueError):  # one line is over the limit
+        while size <= MAX_OUTPUT:
+            if not (line := await stream.readline()):
+                return "".join(lines)
+            size += len(line)
+            lines.append(line.decode(errors="replace"))
+            emit("line", lines[-1].rstrip("\r\n"))
+    raise Fail(f"the output is over {MAX_OUTPUT >> 20} MiB", code="software-error")
 
 
 class HttpService(_Templated):
@@ -227,7 +281,8 @@ class HttpService(_Templated):
         import aiohttp
         from yarl import URL
 
-        texts = self._texts(operation, arguments)
+        arguments = self._filled(connection, operation, arguments)
+        texts = _texts(arguments)
         method, template, *body = self._operations[operation].split()
         path = _HOLE.sub(lambda hole: quote(texts[hole[1]], safe=""), template)
         if {".", ".."} & set(path.partition("?")[0].split("/")):
@@ -246,4 +301,7 @@ class HttpService(_Templated):
         text = content.decode(response.charset or "utf-8", errors="replace")
         if response.status >= 300:
             raise Fail(f"HTTP {response.status}: {text[:500]}", code="software-error")
-        return json.loads(text) if response.content_type.endswith("json") and text else text
+        try:
+            return json.loads(text) if response.content_type.endswith("json") and text else text
+        except ValueError:
+            raise Fail(f"the answer is not JSON: {text[:500]}", code="software-error") from None

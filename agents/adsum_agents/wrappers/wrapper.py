@@ -7,15 +7,16 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
-from pydantic_core import to_jsonable_python
+from pydantic_core import from_json, to_json, to_jsonable_python
 
-from adsum import Agent, AskError, Fail, Failed, Message, Refuse, on
-from adsum_agents.wrappers.drivers import Connection, Software
+from adsum import Agent, AskError, Fail, Failed, Message, Refuse, State, on
+from adsum_agents.wrappers.drivers import Arguments, Connection, Software
 from adsum_ontologies import software as s
 
 MAX_INSTANCES = 256
 MAX_EACH = 16
-"""Instances of one participant."""
+"""Instances of one participant, and names that it may store under."""
+MAX_STORED = 1 << 20
 
 _BACKLOG = 10_000
 
@@ -29,13 +30,18 @@ class _Instance:
     running: asyncio.Event = field(default_factory=asyncio.Event)
     listeners: list[asyncio.Queue[s.SoftwareEvent | None]] = field(default_factory=list)
 
+    @property
+    def shelf(self) -> str:
+        """The key of what its owner has stored of this software."""
+        return f"{self.owner} {self.software.description.name}"
+
     def tell(self, event: s.SoftwareEvent | None) -> None:
         for queue in self.listeners:
             if queue.qsize() <= _BACKLOG:
                 queue.put_nowait(event)
 
 
-class Wrapper(Agent):
+class Wrapper(Agent[State]):
     """Offers the `software` that a subclass lists, and nothing else."""
 
     services = ("fipa-wrapper",)
@@ -44,6 +50,7 @@ class Wrapper(Agent):
     @on.start
     async def _register(self) -> None:
         self._instances: dict[str, _Instance] = {}
+        self._stored = self.store.table("stored", dict[str, Arguments])
         self._brokers = await self.df.find("fipa-arb", limit=1)
         for broker in self._brokers:
             for one in self.software:
@@ -70,8 +77,7 @@ class Wrapper(Agent):
     @on.query_ref
     async def describe(self, query: s.FindSoftware) -> tuple[s.SoftwareDescription, ...]:
         """What this wrapper offers."""
-        offered = (one.description for one in self.software)
-        return tuple(one for one in offered if query.name in (None, one.name))
+        return tuple(filter(query.matches, (one.description for one in self.software)))
 
     @on.request
     async def init(self, action: s.Init, message: Message) -> str:
@@ -111,6 +117,42 @@ class Wrapper(Agent):
                 return await software.call(instance.connection, action.operation, action.arguments)
         except TimeoutError:
             raise Fail(f"it took over {software.timeout:g} s", code="software-error") from None
+
+    @on.request(concurrent=32)
+    async def achieve(self, action: s.Achieve, message: Message) -> Arguments:
+        instance = self._instance(action.instance, message)
+        software, names = instance.software, instance.software.description.parameters
+        if action.parameters.keys() - names:
+            listed = ", ".join(names) or "none"
+            raise Refuse(f"the parameters are {listed}", code="unexpected-argument")
+        async with instance.busy:
+            software.assign(instance.connection, action.parameters)
+            return {k: v for k, v in software.values(instance.connection).items() if k in names}
+
+    @on.request(concurrent=32)
+    async def store_software(self, action: s.StoreSoftware, message: Message) -> None:
+        instance = self._instance(action.instance, message)
+        async with instance.busy:
+            values = instance.software.values(instance.connection)
+        if not values:
+            raise Refuse(f"{action.instance} has no parameters or state to store")
+        if len(to_json(values)) > MAX_STORED:
+            raise Refuse(f"the state is over {MAX_STORED >> 20} MiB")
+        async with self.turn():
+            own = self._stored.get(instance.shelf, {}) | {action.name: values}
+            is_full = instance.shelf not in self._stored and len(self._stored) >= MAX_INSTANCES
+            if (is_full or len(own) > MAX_EACH) and not self.sender_is_operator:
+                raise Refuse("too many states are stored; use an earlier name again")
+            self._stored[instance.shelf] = own
+
+    @on.request(concurrent=32)
+    async def restore_software(self, action: s.RestoreSoftware, message: Message) -> None:
+        instance = self._instance(action.instance, message)
+        if (values := self._stored.get(instance.shelf, {}).get(action.name)) is None:
+            raise Refuse(f"nothing is stored as {action.name!r}", code="unknown-state")
+        async with instance.busy:
+            instance.connection.values.clear()
+            instance.software.assign(instance.connection, from_json(to_json(values)))
 
     @on.subscribe
     async def events(
