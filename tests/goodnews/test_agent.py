@@ -106,6 +106,15 @@ async def test_timelines_reach_back_and_follow_the_watchlist(desk):
     globex, initech = await desk.ask("goodnews", Timelines())
     assert list(map(summary, globex.news)) == [(1, "Globex", "bad")]
     assert (initech.company, initech.news) == ("Initech", ())
+    await report(desk, "Initech gains")
+    await desk.ask("goodnews", Correct(story=1, company="Globex", label="neutral"))
+    await desk.ask("goodnews", Timelines())
+    await report(desk, "Initech slumps")
+    lines = await desk.ask("goodnews", Timelines())
+    assert [[news.verdict.label for news in line.news] for line in lines] == [
+        ["neutral"],
+        ["bad", "good"],
+    ]
 
 
 async def test_a_correction_holds_and_carries_over_without_harm(desk):

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC
 from typing import TYPE_CHECKING, TypeVar
@@ -71,6 +71,8 @@ class GoodNews(Agent[Desk]):
         self._keep = keep
         self._base: Classifier | None = None
         self._model: tuple[int, Corrected] | None = None
+        self._judged: tuple[object, dict[int, tuple[Verdict, ...]]] = None, {}
+        """The last timelines' companies and model, and the verdicts on each story read for them."""
 
     @on.start
     async def open_files(self) -> None:
@@ -130,15 +132,17 @@ class GoodNews(Agent[Desk]):
             if (gone := self.state.latest - len(self._stories)) > seen:
                 yield Missed(stories=gone - seen)
                 seen = gone
-            else:
-                seen += 1
-                story = self._stories[str(seen)]
-                found = await self._news([story], query.companies)
-                if not found and not query.companies:
-                    found = [News(story=story, verdict=(await self._classify([story.text]))[0])]
-                for news in found:
-                    yield news
-            self._cursors[key] = seen
+                self._cursors[key] = seen
+            stories = self._filed(range(seen + 1, min(seen + _PAGE, self.state.latest) + 1))
+            found = await self._by_companies([story.text for story in stories], query.companies)
+            if nameless := [] if query.companies else [n for n, v in enumerate(found) if not v]:
+                overall = await self._classify([stories[place].text for place in nameless])
+                for place, verdict in zip(nameless, overall, strict=True):
+                    found[place] = (verdict,)
+            for story, verdicts in zip(stories, found, strict=True):
+                for verdict in verdicts:
+                    yield News(story=story, verdict=verdict)
+                self._cursors[key] = seen = story.number
 
     @on.request
     async def set_watchlist(self, action: SetWatchlist) -> None:
@@ -152,21 +156,24 @@ class GoodNews(Agent[Desk]):
     @on.request(concurrent=2)
     async def timelines(self, action: Timelines) -> tuple[Timeline, ...]:
         companies = action.companies or self.state.watchlist
-        found: dict[str, list[News]] = defaultdict(list)
-        for last in range(self.state.latest, 0, -_PAGE):
-            stories = self._page(last)
-            for news in await self._news(stories, companies):
-                found[news.verdict.company or ""].append(news)
-            is_full = sum(len(line) >= action.limit for line in found.values()) >= len(companies)
-            if is_full or not stories:
+        asked = companies, self.state.corrections
+        if self._judged[0] != asked or len(self._judged[1]) > 2 * self._keep:
+            self._judged = asked, {}
+        judged = self._judged[1]
+        found: dict[str, list[tuple[int, Verdict]]] = defaultdict(list)
+        for last in range(self.state.latest, self.state.latest - len(self._stories), -_PAGE):
+            numbers = range(last, last - _PAGE, -1)
+            if stories := self._filed(number for number in numbers if number not in judged):
+                verdicts = await self._by_companies([story.text for story in stories], companies)
+                judged.update(zip([story.number for story in stories], verdicts, strict=True))
+            for number in numbers:
+                for verdict in judged.get(number, ()):
+                    found[verdict.company or ""].append((number, verdict))
+            if sum(len(line) >= action.limit for line in found.values()) >= len(companies):
                 break
         names = [labels.main_name(company) for company in companies]
         names = names or sorted(found, key=lambda name: -len(found[name]))[:_NAMES_SHOWN]
-        for line in found.values():
-            line.sort(key=lambda news: news.story.published, reverse=True)
-        return tuple(
-            Timeline(company=name, news=tuple(found[name][: action.limit])) for name in names
-        )
+        return tuple(self._timeline(name, found[name], action.limit) for name in names)
 
     @on.request
     async def correct(self, action: Correct) -> None:
@@ -182,7 +189,7 @@ class GoodNews(Agent[Desk]):
 
     @on.request(concurrent=2)
     async def least_sure(self, action: LeastSure) -> tuple[News, ...]:
-        recent = self._page(self.state.latest)
+        recent = self._filed(range(self.state.latest, self.state.latest - _PAGE, -1))
         stories = [
             story for story in recent if fingerprint(story.text, "") not in self._corrections
         ]
@@ -211,18 +218,15 @@ class GoodNews(Agent[Desk]):
         self._corrections[correction.key] = correction
         self.state.corrections += 1
 
-    def _page(self, last: int) -> list[Story]:
-        """The stories on file up to number `last`, latest first."""
-        numbers = map(str, range(last, last - _PAGE, -1))
-        return [self._stories[number] for number in numbers if number in self._stories]
+    def _filed(self, numbers: Iterable[int]) -> list[Story]:
+        """Those of the stories that are on file."""
+        return [self._stories[key] for key in map(str, numbers) if key in self._stories]
 
-    async def _news(self, stories: list[Story], companies: Sequence[str]) -> list[News]:
-        found = await self._by_companies([story.text for story in stories], companies)
-        return [
-            News(story=story, verdict=verdict)
-            for story, verdicts in zip(stories, found, strict=True)
-            for verdict in verdicts
-        ]
+    def _timeline(self, company: str, found: list[tuple[int, Verdict]], limit: int) -> Timeline:
+        verdicts = dict(found[: limit + _PAGE])
+        stories = sorted(self._filed(verdicts), key=lambda story: story.published, reverse=True)
+        news = (News(story=story, verdict=verdicts[story.number]) for story in stories[:limit])
+        return Timeline(company=company, news=tuple(news))
 
     async def _classify(self, texts: Sequence[str]) -> tuple[Verdict, ...]:
         return await self._run(texts, lambda model: tuple(map(_verdict, model.classify(texts))))
