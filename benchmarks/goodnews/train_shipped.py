@@ -11,9 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from adsum_agents.goodnews.companies import COMMON_WORDS, passages
+from adsum_agents.goodnews.companies import passages
 from adsum_agents.goodnews.experts import SHIPPED, DomainExperts
 from adsum_agents.goodnews.learning import Freedom, cue_model, fit_experts, targets
+from adsum_agents.goodnews.names import COMMON_WORDS
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story
 from benchmarks.goodnews.drills import drills
@@ -37,9 +38,9 @@ def examples(story: Story) -> Iterator[Example]:
     """The whole text if its companies agree, and each company's own passage if that differs."""
     if agreed := len(set(story.labels.values())) == 1:
         yield Example(story.text, next(iter(story.labels.values())))
-    names = [name for name in story.labels if name]
+    names = tuple(name for name in story.labels if name)
     for company, parts in passages(story.text, names).items() if names else ():
-        own = " ".join(part.masked for part in parts)
+        own = " ".join(part.text for part in parts)
         if company in story.labels and not (agreed and own == story.text):
             yield Example(own, story.labels[company])
 

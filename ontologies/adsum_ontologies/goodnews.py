@@ -9,9 +9,7 @@ from adsum_ontologies.concept import Action, Concept, Ontology
 
 Label = Literal["good", "good-uncertain", "neutral", "bad-uncertain", "bad"]
 Text = Annotated[str, StringConstraints(max_length=200_000)]
-Company = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"[^\s|]")
-]
+Company = Annotated[str, StringConstraints(strip_whitespace=True, max_length=200, pattern=r"\w")]
 """A name, and after bars its other names: "Alphabet|Google|GOOGL"."""
 Companies = Annotated[tuple[Company, ...], Field(max_length=1000)]
 

@@ -52,6 +52,15 @@ def test_text_files_folders_and_lines(news):
     assert [row["label"] for row in records(piped)] == ["bad", "good"]
 
 
+def test_a_saved_web_page_is_an_article(news):
+    Path("a.html").write_text(
+        "<!DOCTYPE html><html><style>.gain { color: green }</style><nav>Top gainers</nav>"
+        "<h1>Acme&rsquo;s costs <em>rose</em></h1><P>It is based in Leeds.</P></html>"
+    )
+    (row,) = records(news("classify", "a.html", "--format", "jsonl"))
+    assert (row["label"], row["text"]) == ("bad", "Acme’s costs rose\n\nIt is based in Leeds.")
+
+
 def test_a_row_for_each_company(news):
     write("in.csv", ["text"], [["Acme gains as Globex slumps"], ["Nothing happened"]])
     rows = records(news("classify", "in.csv", "--by-company", "--format", "jsonl"))

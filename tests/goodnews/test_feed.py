@@ -62,6 +62,20 @@ def test_atom_becomes_plain_text():
     assert item.published.isoformat() == "2030-01-02T08:00:00+00:00"
 
 
+def test_rss_as_sites_write_it():
+    feed = """<?xml version="1.0" encoding="windows-1252"?>
+    <rss version="2.0" xmlns:content="http://purl.org/rss/1.0/modules/content/"><channel>
+    <item><title>AT&amp;T’s profit didn&amp;#8217;t rise</title><link>/news/1?a=1&amp;b=2</link>
+    <pubDate>Mon, 01 Jan 0001 00:00:00 +0000</pubDate><content:encoded></content:encoded>
+    <description><![CDATA[<img src="x.png"/>Sales fell<br>to £3m&hellip;]]></description></item>
+    <item><title>Acme gains</title><description>Acme gains</description>
+    <pubDate>Tue, 2 Jan 2029 09:00 EST</pubDate></item></channel></rss>"""
+    old, new = parse_feed(feed.encode("cp1252"), "text/xml", "https://wire.example/rss")
+    assert (new.title, new.text) == ("AT&T’s profit didn’t rise", "Sales fell to £3m…")
+    assert (new.link, new.published) == ("https://wire.example/news/1?a=1&b=2", None)
+    assert (old.text, old.published.hour) == ("", 14)
+
+
 def test_a_feed_cannot_name_a_local_file(tmp_path):
     (tmp_path / "own.xml").write_text(rss("private"))
     with pytest.raises(ValueError, match="not an RSS"):

@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adsum_agents.goodnews import load
-from adsum_agents.goodnews.companies import passages, sentences
+from adsum_agents.goodnews.companies import passages
 from adsum_agents.goodnews.experts import SHIPPED
+from adsum_agents.goodnews.sentences import sentences
 
 TUTORIAL = {
     "shares of ABC company rose 2 percent to $24-15/16": "good",
@@ -76,9 +77,74 @@ def test_direction_negation_and_tense(text, label, phrase):
     assert any(phrase in quoted for quoted in found.phrases)
 
 
-@pytest.mark.parametrize("gap", [". ", "\n\n"])
+@pytest.mark.parametrize("gap", [". ", "\n\n", "\r\n\r\n"])
 def test_a_negation_ends_with_its_sentence(gap):
     assert verdict(f"It does not sell in Asia{gap}Profit rose 20%").label == "good"
+
+
+@pytest.mark.parametrize(
+    ("better", "worse"),
+    [
+        ("$1.2B", "$950M"),
+        ("$0.12", "$(0.45)"),
+        ("$0.12", "($0.45)"),
+        ("$0.12", "-$0.45"),
+        ("$1.10", "$.45"),
+        ("$1.10", "45 cents"),
+        ("EUR 1.1 million", "EUR (3.2) million"),
+    ],
+)
+def test_figures_as_they_are_written(better, worse):
+    assert verdict(f"Earnings of {better} compared with {worse} a year ago").label == "good"
+    assert verdict(f"Earnings of {worse} compared with {better} a year ago").label == "bad"
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Net loss was EUR -0.3 mn, compared with EUR -0.9 mn", "good"),
+        ("The meeting will be held from 9 to 11 a.m.", "neutral"),
+        ("No. 2 retailer Acme beats estimates", "good"),
+        ("Profits have never been higher", "good"),
+        ("Acme has never been profitable", "bad"),
+        ("Costs in the U.S. rose", "bad"),
+        ("Acme&#8217;s profit didn&#8217;t rise", "bad"),
+        ("Acme's&nbsp;loss&nbsp;narrowed", "good"),
+        ('<p>Acme\'s <a href="/strong-growth" class="good">costs</a> rose.</p>', "bad"),
+        ("<h1>It does not sell in Asia</h1><p>Profit rose 20%</p>", "good"),
+    ],
+)
+def test_news_as_it_is_written(text, label):
+    assert verdict(text).label == label
+
+
+@pytest.mark.parametrize(
+    ("text", "companies", "expected"),
+    [
+        ("Tesla downgraded by Goldman Sachs", (), {"Tesla": "bad", "Goldman Sachs": "neutral"}),
+        ("3M gains while eBay slides", (), {"3M": "good", "eBay": "bad"}),
+        ("Bank of America rises", (), {"Bank of America": "good"}),
+        ("Amazon gains as Target slumps", (), {"Amazon": "good", "Target": "bad"}),
+        ("Apple Inc. (NASDAQ: AAPL) rose 3%", (), {"Apple": "good"}),
+        ("UPDATE 2-Acme beats estimates", (), {"Acme": "good"}),
+        ("Acme jumps 5%\nGlobex falls 3%", (), {"Acme": "good", "Globex": "bad"}),
+        ("Acme reported today. Chief Executive Ann Orr said profit fell.", (), {"Acme": "bad"}),
+        (
+            "Acme reported today. Ann Orr, its chairman, said profit fell.",
+            ["Acme"],
+            {"Acme": "bad"},
+        ),
+        ("Wendy’s falls", ["Wendy's"], {"Wendy's": "bad"}),
+        ("NESTLE RISES", ["Nestlé"], {"Nestlé": "good"}),
+        ("Rolls Royce falls", ["Rolls-Royce plc"], {"Rolls-Royce plc": "bad"}),
+        ("<b>AT&amp;T</b> falls", ["AT&T"], {"AT&T": "bad"}),
+        ("Best Buy opens an office in Denver", ["Best Buy"], {"Best Buy": "neutral"}),
+        ("Analyst Raises Price Target On Acme", ["Target"], {}),
+        ("A rise in costs. All of it hurt.", ["Agilent|A", "Allstate|ALL"], {}),
+    ],
+)
+def test_names_as_they_are_written(text, companies, expected):
+    assert labels(text, companies) == expected
 
 
 def test_bad_news_denied_is_not_bad():
@@ -91,7 +157,7 @@ def test_no_news_is_neutral(text):
 
 
 WORDS = """profit loss rose fell not from to of 5 3.2 1,0,0 2019 million % - ( ) , . as may will
-    Acme B fall short price target compared than expected $ é İ up despite excluding"""
+    Acme B fall short price target compared than expected $ é İ up despite excluding <p> &amp; by"""
 PIECES = st.sampled_from([*WORDS.split(), "\n\n"])
 TEXTS = st.one_of(
     st.text(), st.lists(PIECES, max_size=120).map(" ".join), st.lists(PIECES).map("".join)
@@ -146,7 +212,7 @@ def test_a_name_in_an_aside_does_not_take_the_verb():
 
 
 def test_a_sentence_without_a_subject_continues_the_last_one():
-    about = passages(ARTICLE, ["Acme", "Globex"])
+    about = passages(ARTICLE, ("Acme", "Globex"))
     assert [len(about[name]) for name in ("Acme", "Globex")] == [3, 3]
     assert [part.text for part in sentences("Mr. Li left Acme Inc. Friday. Sales fell.")] == [
         "Mr. Li left Acme Inc. Friday. ",

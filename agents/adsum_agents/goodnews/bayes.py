@@ -6,7 +6,8 @@ import numpy as np
 from scipy import sparse
 
 from adsum_agents.goodnews.experts import softmax
-from adsum_agents.goodnews.tokens import Floats, Indexes, KeyIndex, mix, tokenize
+from adsum_agents.goodnews.keys import Floats, Indexes, KeyIndex, mix
+from adsum_agents.goodnews.tokens import tokenize
 
 _MOST_STEPS = 30
 

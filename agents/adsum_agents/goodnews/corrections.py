@@ -50,7 +50,7 @@ def _learn(base: DomainExperts, corrections: list[Correction]) -> DomainExperts:
     from adsum_agents.goodnews.learning import Freedom, fit_experts
 
     texts = [
-        " ".join(part.masked for parts in passages(text, [company]).values() for part in parts)
+        " ".join(part.text for parts in passages(text, (company,)).values() for part in parts)
         if company
         else text
         for text, company, _ in corrections

@@ -8,9 +8,9 @@ import numpy as np
 
 from adsum_agents.goodnews.bayes import NaiveBayes
 from adsum_agents.goodnews.experts import DomainExperts
+from adsum_agents.goodnews.keys import Indexes
 from adsum_agents.goodnews.labels import LABEL_OF, LABELS, POLARITIES, Verdict, parse_labels
 from adsum_agents.goodnews.learning import fit_experts, targets
-from adsum_agents.goodnews.tokens import Indexes
 
 METHODS = (
     "naive Bayes",

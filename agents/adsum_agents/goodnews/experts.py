@@ -10,10 +10,10 @@ import numpy as np
 
 from adsum_agents.goodnews.classifier import PHRASES, Classifier
 from adsum_agents.goodnews.features import Kind, ballot
+from adsum_agents.goodnews.keys import Floats, Indexes, KeyIndex, Keys, Mask, firsts, where
 from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, Verdict
-from adsum_agents.goodnews.lexicon import Role
-from adsum_agents.goodnews.reading import Reading, among
-from adsum_agents.goodnews.tokens import Floats, Indexes, KeyIndex, Keys, Mask, firsts
+from adsum_agents.goodnews.lexicon import Role, among
+from adsum_agents.goodnews.reading import Reading
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("model") / "experts.npz"
@@ -26,6 +26,7 @@ _MUTE = (
     *(Role.THIS_COMPANY, Role.OTHER_COMPANY, Role.WAS, Role.GLUE),
 )
 """Words that vote, but say so little that they are quoted only as a last resort."""
+_QUOTABLE = np.array([0.01 if role in _MUTE else 1 for role in Role])
 
 # Once glibc has freed a block this large, it keeps each batch's memory for the next batch.
 # Otherwise a quarter of the time goes into page faults.
@@ -80,25 +81,22 @@ class DomainExperts(Classifier):
         reading, votes = ballot(sentences)
         kinds, keys, *columns = zip(*votes, strict=True)
         expert = self._index.find(np.concatenate(keys))
-        known = np.flatnonzero(expert >= 0)
-        expert = expert.take(known)
-        voice, at, partner = (np.concatenate(column).take(known) for column in columns)
-        in_pairs = np.repeat([kind == Kind.PAIR for kind in kinds], list(map(len, keys))).take(
-            known
-        )
-        row = reading.tokens.row.take(at)
+        known = where(expert >= 0)
+        expert = expert[known]
+        voice, at, partner = [np.concatenate(column)[known] for column in columns]
+        in_pairs = np.array([kind is Kind.PAIR for kind in kinds]).repeat([*map(len, keys)])[known]
+        row, count = reading.tokens.row[at], len(sentences)
         cast = self._columns.take(expert, axis=1) * voice
-        scores = self.bias + np.column_stack([np.bincount(row, c, len(sentences)) for c in cast])
-        chances = softmax(scores[:, POLARITY])
-        has_words = np.bincount(reading.tokens.row, minlength=len(sentences)) > 1
-        polarity = np.where(has_words, chances.argmax(axis=1), 1)
-        confidence = chances[np.arange(len(sentences)), polarity].round(4)
-        support = voice * self._margins.take(expert * 3 + polarity[row])
-        first, last, strength = _phrases(reading, support, at, partner, in_pairs)
-        phrases, starts = _quote(reading, first, last, strength)
-        forecast = scores[:, 3] > 0
+        scores = np.array([np.bincount(row, column, count) for column in cast]) + self.bias[:, None]
+        polarity = scores[POLARITY].argmax(axis=0)
+        polarity[np.bincount(reading.tokens.row, minlength=count) < 2] = 1
+        odds = np.exp(scores[POLARITY] - scores[polarity, np.arange(count)])
+        confidence = np.rint(1e4 / (odds[0] + odds[1] + odds[2])) / 1e4
+        support = voice * self._margins[expert * 3 + polarity[row]]
+        phrases, starts = _quote(reading, *_phrases(reading, support, at, partner, in_pairs))
+        forecast = scores[3] > 0
         labels, names = _LABELS[polarity, forecast.astype(np.intp)], _POLARITIES[polarity]
-        fields = (column.tolist() for column in (labels, names, confidence, forecast))
+        fields = [column.tolist() for column in (labels, names, confidence, forecast)]
         return list(map(Verdict, *fields, phrases, starts))
 
 
@@ -113,18 +111,19 @@ def _phrases(
 ) -> tuple[Indexes, Indexes, Floats]:
     """The tokens that back the verdict most, each stretched to its best partner and negation."""
     row = reading.tokens.row
-    telling = ~among(reading.role, *_MUTE)
-    strength: Floats = np.where(telling, 1.0, 0.01) * np.bincount(at, support, len(row))
+    quotable = _QUOTABLE[reading.role]
+    strength: Floats = quotable * np.bincount(at, support, len(row))
     strongest = np.zeros(len(reading.tokens.offsets))
     np.maximum.at(strongest, row, strength)
     quoted = strength > _LEAST_SHARE * strongest[row]
-    links = np.flatnonzero(quoted[at] & (partner != at) & (support > 0))
-    links = links[telling[partner[links]] | ~in_pairs[links]]
-    links = links[np.argsort(support[links] - 100 * in_pairs[links])]
+    links = where(quoted[at] & (partner != at) & (support > 0))
+    links = links[(quotable[partner[links]] == 1) | ~in_pairs[links]]
+    links = links[(support[links] - 100 * in_pairs[links]).argsort()]
     other = np.arange(len(row))
     other[at[links]] = partner[links]
-    anchor = np.flatnonzero(quoted)
-    denier = np.where(reading.denier[anchor] >= 0, reading.denier[anchor], anchor)
+    anchor = where(quoted)
+    denier = reading.denier[anchor]
+    denier = np.where(denier >= 0, denier, anchor)
     last = np.maximum(anchor, other[anchor])
     last += reading.starts_term[last]
     following = reading.role[last + 1]
@@ -143,13 +142,15 @@ def _quote(
     for _ in range(PHRASES):
         leads = firsts(row[left])
         rounds.append(left[leads])
-        best = left[leads][np.cumsum(leads) - 1]
+        if len(rounds[-1]) == len(left):
+            break
+        best = rounds[-1][leads.cumsum() - 1]
         left = left[(first[left] > last[best]) | (last[left] < first[best])]
     chosen = np.concatenate(rounds)
-    chosen = chosen[np.argsort(row[chosen], kind="stable")]
+    chosen = chosen[row[chosen].argsort(kind="stable")]
     start, end, text = tokens.start[first[chosen]], tokens.end[last[chosen]], tokens.text
     phrases = tuple([text[a:b] for a, b in zip(start.tolist(), end.tolist(), strict=True)])
     starts = tuple((start - tokens.offsets[row[chosen]]).tolist())
-    bounds = np.searchsorted(row[chosen], np.arange(len(tokens.offsets) + 1)).tolist()
+    bounds = row[chosen].searchsorted(np.arange(len(tokens.offsets) + 1)).tolist()
     each = list(map(slice, bounds, bounds[1:]))
     return [phrases[part] for part in each], [starts[part] for part in each]

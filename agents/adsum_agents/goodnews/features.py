@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from adsum_agents.goodnews.lexicon import Role, places
-from adsum_agents.goodnews.reading import Event, Events, Reading, among, events, forecast_cues, read
-from adsum_agents.goodnews.tokens import Floats, Indexes, Keys, firsts, mix, tokenize
+from adsum_agents.goodnews.events import Event, Events, events
+from adsum_agents.goodnews.keys import Floats, Indexes, Keys, firsts, mix, where
+from adsum_agents.goodnews.lexicon import Role, among, is_one_of
+from adsum_agents.goodnews.reading import Reading, after, before, forecast_cues, read
+from adsum_agents.goodnews.tokens import tokenize
 
 _PAIR_VOICES = (0.3, 0.25)
 """How loudly a pair of words votes with no content word between them, and with one."""
@@ -24,6 +27,10 @@ _SKIPPED = (
     Role.OF,
     Role.END,
 )
+_COUNTED = tuple(role for role in Role if role not in _SKIPPED)
+_KNOWN = tuple(role for role in Role if role not in (Role.WORD, Role.GLUE))
+_CONJUNCTION = np.array([role * (role in (Role.BUT, Role.DESPITE, Role.BECAUSE)) for role in Role])
+"""By the word that opens a clause: its role if it is a conjunction, otherwise 0."""
 
 
 class Kind(IntEnum):
@@ -53,13 +60,18 @@ class Votes(NamedTuple):
     partner: Indexes
 
 
+@cache
+def _keys(kind: Kind) -> Keys:
+    return mix(np.arange(1, 4 * len(Role) + 1, dtype=np.uint64), int(kind))
+
+
 def key_of(kind: Kind, code: Indexes) -> Keys:
     """The keys of experts that are told apart by a small number."""
-    return mix(code.astype(np.uint64) + np.uint64(1), int(kind))
+    return _keys(kind)[code]
 
 
 def _pairs(keys: Keys, at: Indexes, row: Indexes, gap: int) -> tuple[Keys, Indexes, Indexes]:
-    same = np.flatnonzero(row[gap:] == row[:-gap])
+    same = where(row[gap:] == row[:-gap])
     return mix(keys[:-gap], keys[gap:])[same], at[same], at[gap:][same]
 
 
@@ -74,20 +86,22 @@ def _phrases(reading: Reading, found: Events) -> Iterator[Votes]:
     So it is where it moves a burden: "rose" learns nothing from "costs rose".
     """
     tokens, role = reading.tokens, reading.role
-    state = (reading.denier >= 0).astype(np.uint64)
-    reverses = (found.kind == Event.MOVE) & among(role[found.partner], Role.BURDEN, Role.LOSS)
-    state[found.at[reverses]] |= np.uint64(2)
-    state[found.partner[reverses]] |= np.uint64(2)
-    at = np.flatnonzero(~among(role, *_SKIPPED))
-    row, role, state = tokens.row[at], role[at], state[at]
+    state = (reading.denier >= 0).astype(np.intp)
+    if len(burdens := where(among(role[found.partner], Role.BURDEN, Role.LOSS))):
+        reverses = burdens[found.kind[burdens] == Event.MOVE.value]
+        state[found.at[reverses]] |= 2
+        state[found.partner[reverses]] |= 2
+    at = where(among(role, *_COUNTED))
+    row, role, state, stem = tokens.row[at], role[at], state[at], tokens.stem[at]
     voice = np.sqrt(16 / (np.bincount(row, minlength=len(tokens.offsets)) + 4))[tokens.row]
-    words = mix(np.where(role == Role.MONTH, np.uint64(1), tokens.stem[at]), state)
+    stem[among(role, Role.MONTH)] = 1
+    words = mix(stem, state.view(np.uint64))
     yield Votes(Kind.WORD, words, 0.5 * voice[at], at, at)
     for gap, loudness in enumerate(_PAIR_VOICES, 1):
         keys, first, second = _pairs(words, at, row, gap)
         yield Votes(Kind.PAIR, keys, loudness * voice[first], first, second)
-    known = np.flatnonzero(~among(role, Role.WORD, Role.GLUE))
-    at, roles = at[known], key_of(Kind.ROLE, role[known] * 4 + state[known].astype(np.intp))
+    known = where(among(role, *_KNOWN))
+    at, roles = at[known], key_of(Kind.ROLE, role[known] * 4 + state[known])
     yield Votes(Kind.ROLE, roles, 0.3 * voice[at], at, at)
     keys, first, _ = _pairs(roles, at, row[known], 1)
     yield Votes(Kind.ROLE_PAIR, keys, 0.15 * voice[first], first, first)
@@ -95,35 +109,38 @@ def _phrases(reading: Reading, found: Events) -> Iterator[Votes]:
 
 def _assertions(reading: Reading, found: Events) -> Iterator[Votes]:
     """Events by kind, by the clause that holds them, and by the company that they follow."""
+    if not len(found.at):
+        return
     tokens, role = reading.tokens, reading.role
     at, partner, row = found.at, found.partner, tokens.row[found.at]
     voice = _shared(row)
-    denied, good = reading.denier[at] >= 0, found.sign > 0
-    code = found.kind * 4 + good * 2 + denied
+    denied = reading.denier[at] >= 0
+    code = found.kind * 4 + found.is_good * 2 + denied
     yield Votes(Kind.EVENT, key_of(Kind.EVENT, code), voice, at, partner)
 
-    good ^= denied
-    opener = reading.opener[at]
-    opener = np.where(among(opener, Role.BUT, Role.DESPITE, Role.BECAUSE), opener, 0)
+    good, opener = (found.is_good ^ denied).astype(np.intp), _CONJUNCTION[reading.opener[at]]
     keys = key_of(Kind.EVENT_IN_CLAUSE, opener * 2 + good)
     yield Votes(Kind.EVENT_IN_CLAUSE, keys, 0.5 * voice, at, partner)
 
-    firm = np.flatnonzero((found.kind <= Event.VERDICT) & (opener != Role.DESPITE))
-    firm = firm[np.argsort(at[firm], kind="stable")]
-    lead = firm[firsts(row[firm])]
-    keys = key_of(Kind.LEADING_EVENT, good[lead].astype(np.intp))
-    yield Votes(Kind.LEADING_EVENT, keys, np.full(len(lead), 0.7), at[lead], partner[lead])
+    if len(firm := where((found.kind <= Event.VERDICT.value) & ~among(opener, Role.DESPITE))):
+        firm = firm[at[firm].argsort(kind="stable")]
+        lead = firm[firsts(row[firm])]
+        verb, once = at[lead], np.ones(len(lead))
+        keys = key_of(Kind.LEADING_EVENT, good[lead])
+        yield Votes(Kind.LEADING_EVENT, keys, 0.7 * once, verb, partner[lead])
 
-    is_past = tokens.is_past[at[lead]] | (places(tokens.word[at[lead]], _IRREGULAR_PAST) >= 0)
-    past = lead[is_past & (opener[lead] == 0)]
-    keys = key_of(Kind.PAST_EVENT, np.zeros_like(past))
-    yield Votes(Kind.PAST_EVENT, keys, np.full(len(past), 0.3), at[past], partner[past])
+        is_past = tokens.is_past[verb] | is_one_of(tokens.word[verb], _IRREGULAR_PAST)
+        past = where(is_past & (opener[lead] == 0))
+        keys = key_of(Kind.PAST_EVENT, past * 0)
+        yield Votes(Kind.PAST_EVENT, keys, 0.3 * once[past], verb[past], partner[lead[past]])
 
     companies = among(role, Role.THIS_COMPANY, Role.OTHER_COMPANY)
-    if companies.any():
-        for side, find in enumerate((reading.before, reading.after)):
-            owner = find(companies, at, tokens.row, 40)
-            owned = np.flatnonzero(owner >= 0)
+    if len(where(companies)):
+        owners = np.array([find(companies, at, tokens.row, 40) for find in (before, after)])
+        # "A downgraded by B" and "A cut to hold at B" are B's doing.
+        passive = (owners.min(axis=0) >= 0) & is_one_of(tokens.word[owners[1] - 1], "by at")
+        for side, owner in enumerate(np.where(passive, owners[::-1], owners)):
+            owned = where(owner >= 0)
             keys = key_of(Kind.OWNED_EVENT, (role[owner] * 4 + side * 2 + good)[owned])
             yield Votes(Kind.OWNED_EVENT, keys, voice[owned], at[owned], partner[owned])
             keys = mix(keys, tokens.stem[at[owned]])
@@ -136,16 +153,16 @@ def _outlook(reading: Reading) -> Iterator[Votes]:
     In "will move its office" it is idle: nothing near it can be good or bad.
     """
     at = forecast_cues(reading)
-    aside = among(reading.opener[at], Role.BECAUSE, Role.DESPITE)
     if not len(at):
         return
+    aside = among(reading.opener[at], Role.BECAUSE, Role.DESPITE)
     row, word = reading.tokens.row[at], reading.tokens.word
     voice = 0.5 * _shared(row)
     for side in (-1, 1):
         keys = mix(key_of(Kind.CUE_NEIGHBOUR, reading.role[at] * 3 + side), word[at + side])
         yield Votes(Kind.CUE_NEIGHBOUR, keys, voice, at, at)
     news = among(reading.role, *_NEWS)
-    nearest = (find(news, at, reading.tokens.row, 10) for find in (reading.before, reading.after))
+    nearest = (find(news, at, reading.tokens.row, 10) for find in (before, after))
     idle = np.maximum(*nearest) < 0
     yield Votes(Kind.CUE, key_of(Kind.CUE, reading.role[at] * 4 + idle * 2 + aside), voice, at, at)
     yield Votes(Kind.CUE_WORD, mix(word[at], int(Kind.CUE_WORD)), voice, at, at)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError
 
-from adsum import Agent, AskError, Refuse, State, background, on
+from adsum import Agent, AskError, Refuse, State, background, on, refusing
 from adsum_agents.goodnews.labels import fingerprint
 from adsum_ontologies.goodnews import (
     AddSource,
@@ -51,10 +51,8 @@ class NewsFeed(Agent[Sources]):
         if "://" in action.address and not _is_web(action.address):
             raise Refuse("a source is an http or https address, a folder or a file")
         address = _full(action.address)
-        try:
+        with refusing(OSError, ValueError):
             items = await self._fetch(address)
-        except (OSError, ValueError) as error:
-            raise Refuse(str(error)) from None
         async with self.turn():
             self.state.by_address.setdefault(address, Source(address=address))
         return await self._report(address, items)

@@ -5,12 +5,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from adsum_agents.goodnews.labels import parse_label
+from adsum_agents.goodnews.markup import prose
 from adsum_miners.tables import load, read_table
 from adsum_miners.tables.source import decode
 
 TEXT = ("text", "sentence", "headline", "body", "title")
 LABEL = ("label", "sentiment", "polarity")
-TEXT_FILES = (".txt", ".text", ".md")
+_PAGES = (".html", ".htm")
+TEXT_FILES = (".txt", ".text", ".md", *_PAGES)
 
 
 class Documents(NamedTuple):
@@ -32,7 +34,9 @@ def text_files(folder: Path) -> list[Path]:
 
 
 def read_text(path: Path | str) -> str:
-    return decode(*load(path))
+    """A text file's contents, or the prose of a web page."""
+    text = decode(*load(path))
+    return prose(text) if Path(path).suffix.lower() in _PAGES else text
 
 
 def _files(paths: Sequence[str]) -> Iterator[str]:

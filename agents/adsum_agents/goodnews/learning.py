@@ -9,12 +9,13 @@ from scipy import sparse
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import entr, log_softmax
 
-from adsum_agents.goodnews.companies import sentences
 from adsum_agents.goodnews.experts import FORECAST, POLARITY, DomainExperts, softmax
 from adsum_agents.goodnews.features import Kind, ballot, key_of
+from adsum_agents.goodnews.keys import Floats, Indexes, Keys, Mask
 from adsum_agents.goodnews.labels import UNKNOWN, parse_labels
 from adsum_agents.goodnews.lexicon import Role
-from adsum_agents.goodnews.tokens import Floats, Indexes, Keys, Mask
+from adsum_agents.goodnews.markup import blanked
+from adsum_agents.goodnews.sentences import sentences
 
 Matrix = Any
 """A SciPy sparse array with a row for each text and a column for each expert."""
@@ -77,7 +78,7 @@ class Panel:
 
     @classmethod
     def of(cls, texts: Sequence[str]) -> "Panel":
-        reading, votes = ballot(texts)
+        reading, votes = ballot([blanked(text) for text in texts])
         keys, column = np.unique(np.concatenate([v.key for v in votes]), return_inverse=True)
         kinds = np.empty(len(keys), np.intp)
         kinds[column] = np.repeat([v.kind for v in votes], [len(v.key) for v in votes])

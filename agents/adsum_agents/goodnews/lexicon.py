@@ -6,18 +6,8 @@ from functools import cache
 
 import numpy as np
 
-from adsum_agents.goodnews.tokens import (
-    END,
-    OTHER_COMPANY,
-    THIS_COMPANY,
-    Indexes,
-    KeyIndex,
-    Keys,
-    Mask,
-    Tokens,
-    mix,
-    tokenize,
-)
+from adsum_agents.goodnews.keys import Indexes, KeyIndex, Keys, Mask, mix, where
+from adsum_agents.goodnews.tokens import END, OTHER_COMPANY, THIS_COMPANY, Tokens, tokenize
 
 
 class Role(IntEnum):
@@ -74,12 +64,12 @@ class Role(IntEnum):
 
 SCALES = {
     **dict.fromkeys(("thousand", "k"), 1e3),
-    **dict.fromkeys(("million", "mln", "mn", "m"), 1e6),
-    **dict.fromkeys(("billion", "bln", "bn"), 1e9),
+    **dict.fromkeys(("million", "mln", "mn", "mm", "m"), 1e6),
+    **dict.fromkeys(("billion", "bln", "bn", "b"), 1e9),
     "lakh": 1e5,
     "crore": 1e7,
     "cr": 1e7,
-    "trillion": 1e12,
+    **dict.fromkeys(("trillion", "trn", "tn"), 1e12),
 }
 
 # A star adds the regular endings. An underscore joins two words; the first takes the role.
@@ -96,7 +86,7 @@ _WORDS = {
         slower slowdown contracted contraction tank* skid* retreat* shed* dwindle* - lowest
         nosedive* sag* smaller fewer record_low time_low year_low week_low month_low lows""",
     Role.EXPAND: """expand* expansion extend* add* high highs larger greater maximize* maximise*
-        return_to returns_to returned_to returning_to""",
+        return_to returns_to returned_to returning_to swings_to swung_to swing_to""",
     Role.LESSEN: """cut* reduce* reduction* narrow* narrower trim* slash* ease* pare* curb* low
         eliminate* minimize* minimise* erase* lessen* diminish* wipe* fade* recoup* below""",
     Role.BENEFIT: """sales revenue* turnover income margin* order* shares stock stocks dividend*
@@ -110,13 +100,14 @@ _WORDS = {
         borrowing* competition volatility waste downtime churn leverage complaints cases
         short_interest""",
     Role.LOSS: """loss losses deficit* shortfall* impairment* writedown* write_down write_downs
-        write_off writeoff* layoff* redundancies bankruptcies defaults delinquencies fears
-        concerns worries tensions""",
+        write_off write_offs writeoff* layoff* redundancies bankruptcies defaults delinquencies
+        fears concerns worries tensions""",
     Role.GOOD: """improve* improvement* strengthen* stronger rally* rebound* recover* recovery
         upgrade* outperform* bullish upbeat better boom* profitable turnaround win* won winner*
         awarded gainer* outperformer* overweight shine* thrive* bounce* revive* revival buoyant
         record_profit record_sales record_revenue record_quarter record_earnings turned_positive
-        upside cheer* buy_rating to_buy all_clear breakthrough""",
+        upside cheer* buy_rating to_buy all_clear breakthrough
+        resumes_dividend reinstates_dividend restores_dividend""",
     Role.PRAISE: """strong* good great best positive* success* successful* successfully pleased
         delighted happy proud excited exciting satisfied excellent favorable favourable favorably
         favourably solid robust healthy benefit* enhance* efficient efficiently effective
@@ -134,7 +125,8 @@ _WORDS = {
         fell_short falling_short unprofitable fraud scandal fined sued lawsuit* recall* selloff
         sell_off underweight plague* struggle* stumble* falter* rout crumble* turned_negative
         dismiss* dismissal* redundant furlough* downbeat poor sluggish dismal gloomy to_sell
-        sell_rating hammered battered chapter_11 red""",
+        sell_rating hammered battered chapter_11 red delist* restates restatement going_concern
+        withdraws_guidance scraps_dividend omits_dividend""",
     Role.WORRY: """negative* negatively bad difficult* difficulties challenging problem* trouble*
         crisis recession downturn concern concerned worry worried fear uncertain uncertainty
         pressure* headwind* drag* weigh* hit hits delay* halt* suspend* suspension cancel*
@@ -143,12 +135,13 @@ _WORDS = {
         threaten* failure* fail* adverse adversely caution* cautious woes dispute* breach*
         violation*
         reject* resign* quits burden* dent* erode* unfortunately downside overvalued tough lack*
-        shortage* accident explosion outage* downsize* hamper* subdued muted tepid lag* setback*""",
+        shortage* accident explosion outage* downsize* hamper* subdued muted tepid lag* setback*
+        scraps scrapped withdraws""",
     Role.EXCEED: "beat* beaten exceed* surpass* tops topped outpace* outstrip* above ahead_of",
     Role.NEGATION: """not no never neither nor without cannot hardly barely unable unlikely n't
         didn't doesn't don't isn't wasn't weren't aren't won't wouldn't couldn't can't hasn't
         haven't hadn't shouldn't fail_to fails_to failed_to failing_to avoid* avert* deny* denied
-        denies rules_out ruled_out""",
+        denies rules_out ruled_out yet_to emerges_from emerged_from cleared_of""",
     Role.BUT: "but however yet nevertheless",
     Role.DESPITE: "despite although though in_spite even_as notwithstanding",
     Role.BECAUSE: "as after because due amid following owing thanks driven while whereas when",
@@ -192,7 +185,7 @@ _WORDS = {
 _PLAIN = """not_only up_to set_up sets_up setting_up make_up makes_up made_up follow_up start_up
     sign_up signs_up team_up teams_up tie_up ties_up take_up up_for as_well such_as in_order
     stock_exchange stock_options high_tech high_quality no_doubt above_mentioned red_hat
-    as_of mounted"""
+    as_of mounted no_0"""
 
 
 def _forms(entry: str) -> Iterator[str]:
@@ -237,21 +230,34 @@ def _table() -> tuple[KeyIndex, Indexes]:
 def roles(tokens: Tokens) -> tuple[Indexes, Mask]:
     """The role of each token, and the first tokens of the entries that have two words."""
     index, by_place = _table()
-    role = by_place[index.find(tokens.word)]
-    pair = index.find(mix(tokens.word[:-1], tokens.word[1:]))
-    at = np.flatnonzero(pair >= 0)
-    role[at + 1] = Role.GLUE
-    role[at] = by_place[pair[at]]
+    word = tokens.word
+    found = index.find(np.concatenate((word, mix(word[:-1], word[1:]))))
+    role, pair = by_place[found[: len(word)]], found[len(word) :]
     starts_term = np.zeros(len(role), bool)
-    starts_term[at] = True
+    if len(at := where(pair >= 0)):
+        role[at + 1] = Role.GLUE.value
+        role[at] = by_place[pair[at]]
+        starts_term[at] = True
     return role, starts_term
 
 
 @cache
-def _index_of(words: str) -> KeyIndex:
-    return KeyIndex(tokenize([words]).word[:-1])
+def _members(wanted: tuple[Role, ...]) -> Mask:
+    return np.isin(np.arange(len(Role)), wanted)
 
 
-def places(keys: Keys, words: str) -> Indexes:
-    """Which of the words each key is, or -1."""
-    return _index_of(words).find(keys)
+def among(role: Indexes, *wanted: Role) -> Mask:
+    """Which tokens play one of the wanted roles."""
+    return _members(wanted).take(role)
+
+
+@cache
+def _sorted_keys(words: str) -> Keys:
+    return np.sort(tokenize([words]).word[:-1])
+
+
+def is_one_of(keys: Keys, words: str) -> Mask:
+    """Which of the keys stand for one of the words."""
+    known = _sorted_keys(words)
+    found: Mask = known.take(known.searchsorted(keys), mode="clip") == keys
+    return found

@@ -3,20 +3,20 @@
 import io
 from calendar import timegm
 from datetime import UTC, datetime
-from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import urljoin
 
 import aiohttp
 import feedparser
 
 from adsum_agents.goodnews.inputs import TEXT_FILES, read_text
 from adsum_agents.goodnews.labels import fingerprint
+from adsum_agents.goodnews.markup import prose
 
 MAX_BYTES = 10_000_000
 _SECONDS = 20
 _FEED_FILES = (".xml", ".rss", ".atom")
-_BLOCKS = frozenset(("p", "div", "li", "tr", "h1", "h2", "h3", "h4", "blockquote"))
 
 
 class Item(NamedTuple):
@@ -30,35 +30,13 @@ class Item(NamedTuple):
     error: str = ""
 
 
-class _Prose(HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.paragraphs = [""]
-
-    def handle_starttag(self, tag: str, attrs: object) -> None:
-        self.handle_endtag(tag)
-
-    def handle_endtag(self, tag: str) -> None:
-        if tag in _BLOCKS:
-            self.paragraphs.append("")
-        elif tag in ("br", "td"):
-            self.handle_data(" ")
-
-    def handle_data(self, data: str) -> None:
-        self.paragraphs[-1] += data
-
-
 def _plain(content: Any) -> str:
     """The text of a title, summary or body, which may be HTML."""
-    if not content or "html" not in content.get("type", ""):
-        return str(content.get("value", "")).strip() if content else ""
-    prose = _Prose()
-    prose.feed(content["value"])
-    prose.close()
-    return "\n\n".join(" ".join(part.split()) for part in prose.paragraphs if part.strip())
+    text = str(content.get("value", "")) if content else ""
+    return prose(text) if text and "html" in content.get("type", "") else text.strip()
 
 
-def parse_feed(data: bytes, content_type: str = "application/xml") -> list[Item]:
+def parse_feed(data: bytes, content_type: str = "application/xml", base: str = "") -> list[Item]:
     """The entries of a feed, oldest first. Nothing that the feed refers to is fetched."""
     feed = feedparser.parse(io.BytesIO(data), response_headers={"content-type": content_type})
     if not feed.get("version"):
@@ -66,18 +44,22 @@ def parse_feed(data: bytes, content_type: str = "application/xml") -> list[Item]
     items = []
     for entry in reversed(feed.entries):
         title = _plain(entry.get("title_detail"))
-        text = _plain(next(iter(entry.get("content", ())), None) or entry.get("summary_detail"))
+        bodies = map(_plain, [*entry.get("content", ()), entry.get("summary_detail")])
+        text = next(filter(None, bodies), "")
         link, fields = entry.get("link", ""), dict(entry)
         moment = fields.get("published_parsed") or fields.get("updated_parsed")
-        published = datetime.fromtimestamp(timegm(moment), UTC) if moment else None
+        seconds = timegm(moment) if moment else 0  # some feeds write their clock's zero for no date
+        published = datetime.fromtimestamp(seconds, UTC) if seconds > 0 else None
         key = entry.get("id") or fingerprint(link, title or text)
         if title or text:
-            items.append(Item(key, title, text, link, published))
+            items.append(
+                Item(key, title, text * (text != title), link and urljoin(base, link), published)
+            )
     return items
 
 
-async def download(address: str) -> tuple[bytes, str]:
-    """A feed's bytes and content type."""
+async def download(address: str) -> tuple[bytes, str, str]:
+    """A feed's bytes, its content type, and its address without any password."""
     try:
         async with (
             aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(_SECONDS)) as session,
@@ -90,7 +72,8 @@ async def download(address: str) -> tuple[bytes, str]:
                 data += block
                 if len(data) > MAX_BYTES:
                     raise ValueError(f"the feed is larger than {MAX_BYTES:,} bytes")
-            return bytes(data), response.headers.get("Content-Type", "application/xml")
+            kind = response.headers.get("Content-Type", "application/xml")
+            return bytes(data), kind, str(response.url.with_user(None).with_query(None))
     except TimeoutError:
         raise OSError(f"no full answer within {_SECONDS} seconds") from None
     except aiohttp.ClientError as error:

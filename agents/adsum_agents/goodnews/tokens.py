@@ -5,14 +5,12 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 from numpy.typing import NDArray
 
-Keys = NDArray[np.uint64]
-Indexes = NDArray[np.intp]
-Floats = NDArray[np.float64]
-Mask = NDArray[np.bool_]
+from adsum_agents.goodnews.keys import Indexes, Keys, Mask, mix, where
 
 THIS_COMPANY = "\x01"
 """Stands for the company that a verdict is about, where a clause names several."""
@@ -20,19 +18,72 @@ OTHER_COMPANY = "\x02"
 END = "\x03"
 """A token that follows each text, so that no word has a neighbour in another text."""
 
-_SPACE, _LETTER, _DIGIT, _MARK = range(4)
-_MARKS = b",;:%()?$+-.'" + (THIS_COMPANY + OTHER_COMPANY + END).encode()
+_Bytes = NDArray[np.uint8]
+
+_SPACE, _LETTER, _DIGIT, _MARK, _DOUBTFUL = range(5)
+_MARKS = ",;:%()?$+-.'" + THIS_COMPANY + OTHER_COMPANY + END
 _KIND = np.zeros(256, np.uint8)
 _KIND[ord("a") : ord("z") + 1] = _KIND[128:] = _LETTER
 _KIND[ord("0") : ord("9") + 1] = _DIGIT
-_KIND[list(_MARKS)] = _MARK
-_LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
-_LOOKALIKES = {"’": "'", "−": "-", "–": "-", "€": "$", "£": "$", "¥": "$", "₹": "$"}
+_KIND[list(_MARKS.encode())] = _MARK
+_LOOKALIKES = {
+    **dict.fromkeys("’ʼ´", "'"),
+    **dict.fromkeys("−–", "-"),
+    **dict.fromkeys("€£¥₹", "$"),
+}
 _LINK = re.compile(r"https?://\S+")
 _MARGIN = f" {END}      "
+_19, _20 = (int.from_bytes(century, "little") for century in (b"19", b"20"))
+
+_ENDINGS = ("", "s", "e", "ss", "es", "ed", "ng", "ing")
+_LONG = 11
+"""From this size on, no ending reaches into a word's first eight letters."""
 
 
-@dataclass(frozen=True, slots=True)
+def _mark_kind(mark: str, earlier: int, before: int, after: int) -> int:
+    """What a mark is, by the kinds of the two characters before it and the one after it."""
+    if mark in ".," and before == after == _DIGIT:
+        return _DIGIT
+    if mark == "." and after == _SPACE:
+        return _MARK if before == _DIGIT else _DOUBTFUL if earlier == _LETTER else _SPACE
+    if mark == ".":
+        return _DOUBTFUL if (earlier, before, after) == (_DIGIT, _SPACE, _DIGIT) else _SPACE
+    if mark in "+-":
+        is_sign = before in (_SPACE, _MARK) and after == _DIGIT and earlier != _DIGIT
+        return _MARK if is_sign else _SPACE
+    if mark == "'":
+        return _DOUBTFUL if before == after == _LETTER else _SPACE
+    return _MARK
+
+
+def _stem_size(ending: str, size: int) -> int:
+    """How many letters count, in a word of that size with that ending."""
+    if size <= len(ending) + 2:
+        return _stem_size("s", size) if ending in ("ss", "es") else size
+    return min(size - (0 if ending in ("ss", "ng") else len(ending)), 8)
+
+
+def _low_bytes(sizes: Sequence[int]) -> Keys:
+    return np.array([(1 << 8 * size) - 1 for size in sizes], np.uint64)
+
+
+_MARK_KIND = np.zeros((256, 4, 4, 4), np.uint8)
+for _mark in _MARKS:
+    _MARK_KIND[ord(_mark)].flat = [_mark_kind(_mark, *case) for case in np.ndindex(4, 4, 4)]
+_ENDING = np.zeros((256, 256), np.uint8)
+"""Where an ending's row starts in `_STEM_BYTES`, by a word's last byte and the one before."""
+for _place, _ending in enumerate(_ENDINGS[1:-1], 1):
+    _ENDING[ord(_ending[-1]), ord(_ending[0]) if _ending[1:] else slice(None)] = _place * (
+        _LONG + 1
+    )
+_ED, _NG, _ING = (_ENDINGS.index(ending) * (_LONG + 1) for ending in ("ed", "ng", "ing"))
+_WORD_BYTES = _low_bytes([min(size, 8) for size in range(_LONG + 1)])
+_TAIL_BYTES = _low_bytes([8 * (size > 8) for size in range(_LONG + 1)])
+_STEM_BYTES = _low_bytes([_stem_size(*case) for case in product(_ENDINGS, range(_LONG + 1))])
+_IS_PAST = np.isin(np.arange(len(_STEM_BYTES)), _ED + np.arange(5, _LONG + 1))
+
+
+@dataclass(slots=True)
 class Tokens:
     """The words, numbers and marks of all texts in one run. `start` and `end` index `text`."""
 
@@ -47,24 +98,15 @@ class Tokens:
     stem: Keys
     """The first eight letters, without the ending of a plural or a tense."""
     is_number: Mask
-    is_year: Mask
     is_past: Mask
+    head: Keys
+    """The first eight bytes, and in a shorter token what follows it."""
 
-
-def mix(first: Keys, second: Keys | int) -> Keys:
-    """One key for an ordered pair. Keys are stored in models, so this must never change."""
-    mixed = first * np.uint64(0x9E3779B97F4A7C15)
-    mixed ^= mixed >> np.uint64(29)
-    mixed += second
-    mixed *= np.uint64(0xBF58476D1CE4E5B9)
-    return mixed
-
-
-def firsts(row: Indexes) -> Mask:
-    """Which items begin a run of equal rows."""
-    first = np.ones(len(row), bool)
-    np.not_equal(row[1:], row[:-1], out=first[1:])
-    return first
+    def are_years(self, at: Indexes) -> Mask:
+        """Which of these numbers look like a year."""
+        century = self.head[at].astype(np.uint16)
+        years: Mask = (self.end[at] - self.start[at] == 4) & ((century == _19) | (century == _20))
+        return years
 
 
 @cache
@@ -76,38 +118,30 @@ def _fold(character: str) -> int:
     return 128 + ord(plain) % 128 if plain.isalpha() else ord(" ")
 
 
-def _to_bytes(text: str) -> NDArray[np.uint8]:
+def _to_bytes(text: str) -> bytearray:
     """One lower-case byte for each character."""
-    folded = np.frombuffer(bytearray(text.encode("ascii", "replace").lower()), np.uint8)
+    folded = bytearray(text.encode("ascii", "replace").lower())
     if not text.isascii():
-        replaced = np.flatnonzero(folded == ord("?"))
-        folded[replaced] = [_fold(text[place]) for place in replaced.tolist()]
+        for place in where(np.frombuffer(folded, np.uint8) == ord("?")).tolist():
+            folded[place] = _fold(text[place])
     return folded
 
 
-def _kinds(text: str, data: NDArray[np.uint8]) -> NDArray[np.uint8]:
+def _kinds(text: str, folded: bytearray, data: _Bytes) -> _Bytes:
     """The kind of each character. What a point, comma, dash or apostrophe is depends on context."""
-    kind = np.frombuffer(bytearray(data).translate(_KIND.tobytes()), np.uint8)
-    at = np.flatnonzero(kind == _MARK)
-    mark, before, after = data[at], kind[at - 1], kind[at + 1]
-    point, sign = mark == ord("."), (mark == ord("-")) | (mark == ord("+"))
-    after_long_word = (before == _LETTER) & (kind[at - 3] == _LETTER) & (kind[at - 5] == _LETTER)
-    full_stop = point & (after == _SPACE) & (after_long_word | (before == _DIGIT))
-    doubtful = np.flatnonzero(point & ~full_stop & (after == _SPACE) & (kind[at - 2] == _LETTER))
-    full_stop[doubtful] = [text[place + 2].isupper() for place in at[doubtful].tolist()]
-    signed = sign & (before == _SPACE) & (after == _DIGIT) & (kind[at - 2] != _DIGIT)
-    apostrophe = mark == ord("'")
-    split_decimal = point & (before == _SPACE) & (kind[at - 2] == _DIGIT) & (after == _DIGIT)
-    decimal = (point | (mark == ord(","))) & (before == _DIGIT) & (after == _DIGIT)
-    kind[at[(point & ~full_stop) | (sign & ~signed) | apostrophe]] = _SPACE
-    kind[at[apostrophe & (data[at - 1] == ord("n")) & (data[at + 1] == ord("t"))]] = _LETTER
-    kind[at[decimal | split_decimal]] = _DIGIT
-    kind[at[split_decimal] - 1] = _DIGIT
+    kinds = folded.translate(_KIND.data)
+    kind = np.frombuffer(kinds, np.uint8)
+    at = where(kind == _MARK)
+    kind[at] = found = _MARK_KIND[data[at], kind[at - 2], kind[at - 1], kind[at + 1]]
+    for place in at[found == _DOUBTFUL].tolist():
+        if folded[place] == ord("'"):
+            kinds[place] = _LETTER if folded[place - 1 : place + 2] == b"n't" else _SPACE
+        elif kinds[place + 1] == _DIGIT:  # "5 .1"
+            kinds[place] = kinds[place - 1] = _DIGIT
+        else:
+            ends_long_word = kinds[place - 1] == kinds[place - 3] == kinds[place - 5] == _LETTER
+            kinds[place] = _MARK if ends_long_word or text[place + 2].isupper() else _SPACE
     return kind
-
-
-def _packed(letters: bytes) -> int:
-    return int.from_bytes(letters, "little")
 
 
 def tokenize(texts: Sequence[str]) -> Tokens:
@@ -115,58 +149,25 @@ def tokenize(texts: Sequence[str]) -> Tokens:
     text = " " * len(_MARGIN) + _MARGIN.join([*texts, "   "])
     if "://" in text:
         text = _LINK.sub(lambda link: " " * len(link[0]), text)
-    sizes = np.fromiter(map(len, texts), np.intp, len(texts)) + len(_MARGIN)
-    offsets = np.cumsum(sizes) - sizes + len(_MARGIN)
-    data = _to_bytes(text)
-    kind = _kinds(text, data)
-    edges = np.flatnonzero((kind[1:] != kind[:-1]) | (kind[1:] == _MARK)) + 1
-    kept = np.flatnonzero(kind[edges] != _SPACE)
-    start, end = edges[kept], edges[kept + 1]
-    counts = np.diff(np.searchsorted(start, offsets), append=len(start))
-    row = np.repeat(np.arange(len(texts)), counts)
+    bounds = (np.array([0, *map(len, texts)]) + len(_MARGIN)).cumsum()
+    folded = _to_bytes(text)
+    data = np.frombuffer(folded, np.uint8)
+    kind = _kinds(text, folded, data)
+    this, following = kind[:-1], kind[1:]
+    edges = where((following != this) | (following == _MARK)) + 1
+    kept = where(kind[edges] != _SPACE)
+    start, end = edges[kept], edges[1:][kept]
+    first = start.searchsorted(bounds)
+    row = np.arange(len(texts)).repeat(first[1:] - first[:-1])
 
-    size = end - start
     eight_bytes: Keys = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
-    head = eight_bytes[start]
-    tail = eight_bytes[end - 8]
+    head, tail, size = eight_bytes[start], eight_bytes[end - 8], np.minimum(end - start, _LONG)
     is_number = kind[start] == _DIGIT
-    century = head & np.uint64(0xFFFF)
-    is_year = (size == 4) & ((century == _packed(b"19")) | (century == _packed(b"20")))
-    head[is_number], size[is_number] = ord("0"), 1
-    word = mix(head & _LOW_BYTES[np.minimum(size, 8)], np.where(size > 8, tail, np.uint64(0)))
-
-    def ends_with(letters: bytes) -> Mask:
-        ending: Mask = tail >> np.uint64(64 - 8 * len(letters)) == _packed(letters)
-        return ending & (size > len(letters) + 2)
-
-    is_past = ends_with(b"ed")
-    plural = ends_with(b"s") & ~ends_with(b"ss")
-    size = size - 3 * ends_with(b"ing") - 2 * is_past - plural - ends_with(b"es") - ends_with(b"e")
-    stem = head & _LOW_BYTES[np.minimum(size, 8)]
-    return Tokens(text, offsets, row, start, end, word, stem, is_number, is_year, is_past)
-
-
-class KeyIndex:
-    """Finds the places of many keys at once: a hash table with linear probing."""
-
-    def __init__(self, keys: Keys) -> None:
-        bits = (8 * len(keys) + 1).bit_length()
-        self._shift = np.uint64(64 - bits)
-        order = np.argsort(keys)
-        ranks = np.arange(len(keys))
-        homes = (keys[order] >> self._shift).astype(np.intp)
-        self._slots = np.full((1 << bits) + len(keys) + 1, -1, np.int32)
-        self._slots[np.maximum.accumulate(homes - ranks) + ranks] = order
-        self._keys = np.append(keys, np.uint64(0))
-
-    def find(self, keys: Keys) -> Indexes:
-        """The place of each key among those indexed, or -1."""
-        slot = (keys >> self._shift).view(np.intp)
-        found = self._slots.take(slot).astype(np.intp)
-        pending = np.flatnonzero((self._keys.take(found) != keys) & (found >= 0))
-        step = 0
-        while len(pending):
-            step += 1
-            found[pending] = tried = self._slots.take(slot[pending] + step)
-            pending = pending[(self._keys.take(tried) != keys[pending]) & (tried >= 0)]
-        return found
+    numbers, letters = where(is_number), head.copy()
+    letters[numbers], size[numbers] = ord("0"), 1
+    word = mix(letters & _WORD_BYTES[size], tail & _TAIL_BYTES[size])
+    ending = _ENDING.take(tail.view("<u2")[3::4])
+    ending[(ending == _NG) & (tail.view(np.uint8)[5::8] == ord("i"))] = _ING
+    shape = size + ending
+    stem, is_past = letters & _STEM_BYTES[shape], _IS_PAST[shape]
+    return Tokens(text, bounds[:-1], row, start, end, word, stem, is_number, is_past, head)

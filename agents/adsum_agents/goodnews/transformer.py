@@ -13,9 +13,10 @@ from transformers import AutoModelForSequenceClassification, AutoTokenizer
 from adsum_agents.goodnews.classifier import PHRASES, Classifier
 from adsum_agents.goodnews.experts import shipped, softmax
 from adsum_agents.goodnews.finetune import encode, fit
+from adsum_agents.goodnews.keys import Floats
 from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, UNKNOWN, Verdict, parse_labels
 from adsum_agents.goodnews.learning import sharpness, targets
-from adsum_agents.goodnews.tokens import OTHER_COMPANY, THIS_COMPANY, Floats
+from adsum_agents.goodnews.tokens import OTHER_COMPANY, THIS_COMPANY
 
 FORMAT = 1
 _BATCH = 32
