@@ -3,20 +3,52 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 
 import nats
 from nats.aio.client import Client
+from nats.aio.transport import TcpTransport
 
 from adsum.kernel.scheduler import stop_task
 
 log = logging.getLogger("adsum")
+
+Receiver = Callable[[bytes, bytes], None]
+"""Takes a subject and a payload."""
 
 _OLDEST = (2, 9)
 _LEAST_PAYLOAD = 64 << 10
 
 
 class Broker(Client):
+    """nats-py's client, with a way round its two queues, each of which costs a turn of the loop."""
+
+    _express: tuple[int, Receiver] | None = None
+
+    async def publish_now(self, subject: str, payload: bytes) -> None:
+        """Publish to a subject that is known to be valid. The caller sees to back-pressure."""
+        if self._pending or not isinstance(self._transport, TcpTransport):
+            await self.publish(subject, payload)
+        else:
+            self._transport.write(b"PUB %b %d\r\n%b\r\n" % (subject.encode(), len(payload), payload))
+
+    async def subscribe_now(self, subject: str, receive: Receiver) -> None:
+        """Have one subject's messages handled as they are read, and its requests answered."""
+        self._express = (await self.subscribe(subject))._id, receive
+
+    async def _process_msg(
+        self, sid: int, subject: bytes, reply: bytes, data: bytes, headers: bytes
+    ) -> None:
+        if self._express is None or sid != self._express[0]:
+            await super()._process_msg(sid, subject, reply, data, headers)
+        elif reply:
+            await self.publish_now(reply.decode(), b"")
+        else:
+            try:
+                self._express[1](bytes(subject), data)
+            except Exception:  # which would end the connection's reader
+                log.exception("cannot handle a message on %s", subject.decode())
+
     async def _process_err(self, err_msg: str) -> None:
         """nats-py closes for good on most errors that a server sends. A node has to come back."""
         if "permissions violation" in err_msg:  # the server keeps the connection

@@ -1,6 +1,7 @@
 """Carries chunks between members over plain NATS subjects, one for each pair of nodes."""
 
 import asyncio
+from functools import lru_cache
 from urllib.parse import unquote
 
 import nats
@@ -27,7 +28,7 @@ class Carrier:
 
     async def listen(self) -> None:
         own = self._subject(self._membership.node)
-        await self._membership.client.subscribe(f"{own}*", cb=self._receive)
+        await self._membership.client.subscribe_now(f"{own}*", self._receive)
 
     def link_to(self, node: str) -> asyncio.Task[None]:
         """The task that ends when this run of a member does."""
@@ -54,7 +55,7 @@ class Carrier:
             nonlocal unread
             try:
                 if client.is_connected:
-                    await client.publish(subject, chunk)
+                    await client.publish_now(subject, chunk)
                     if (unread := unread + len(chunk)) > _WINDOW:
                         unread = 0
                         await client.request(subject, timeout=_CATCH_UP)
@@ -65,9 +66,11 @@ class Carrier:
             await asyncio.wait([earlier])
         await self._courier.peer(node).pump(send, min(CHUNK, client.max_payload - HEADERS))
 
-    async def _receive(self, message: Msg) -> None:
-        if message.reply:
-            await message.respond(b"")
-        elif not self._membership.replaced:
-            sender = unquote(message.subject.rpartition(".")[2])
-            self._courier.receive(self._courier.peer(sender), message.data)
+    def _receive(self, subject: bytes, chunk: bytes) -> None:
+        if not self._membership.replaced:
+            self._courier.receive(self._courier.peer(_sender(subject)), chunk)
+
+
+@lru_cache(maxsize=1024)
+def _sender(subject: bytes) -> str:
+    return unquote(subject.rpartition(b".")[2])
