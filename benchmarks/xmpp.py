@@ -11,14 +11,16 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
+from shutil import which
 from statistics import median
 from typing import Any
 
-import psutil
 import uvloop
 
 from adsum import Action, Agent, Concept, Platform, on
 from adsum.transport.xmpp import Xmpp
+from benchmarks.common import header, row, skip
 from benchmarks.messaging.measure import BODY, WARM_UP, free_port, second_process
 from benchmarks.messaging.prosody import COMPONENT, SECRET, prosody
 
@@ -68,15 +70,9 @@ class Echo(Agent[Any]):
 
 @contextmanager
 def timed(count: int) -> Iterator[None]:
-    """Print a block's rate by the clock, and by the CPU time of the run's three processes."""
-    processes = psutil.Process(os.getppid()).children()
-
-    def now() -> tuple[float, float]:
-        return time.perf_counter(), sum(sum(one.cpu_times()[:2]) for one in processes)
-
-    before = now()
+    start = time.perf_counter()
     yield
-    print(*(count / (end - start) for start, end in zip(before, now(), strict=True)), flush=True)
+    print(count / (time.perf_counter() - start), flush=True)
 
 
 async def ours(kind: str, to: str, port: int, component_port: int) -> None:
@@ -123,16 +119,18 @@ def run(driver: str, echo: str) -> list[float]:
 
 
 def table(runs: int) -> None:
+    if not (find_spec("spade") and which("prosody")):
+        skip("this needs spade and prosody")
     rates: dict[str, list[list[float]]] = defaultdict(list)
     for _ in range(runs):
         for name, pair in PAIRS.items():
             rates[name].append(run(*pair))
     medians = {name: [median(c) for c in zip(*rows, strict=True)] for name, rows in rates.items()}
-    print("| Through Prosody | Round trips a second | a CPU second |", end="")
-    print(" One-way a second | a CPU second |\n|---|--:|--:|--:|--:|")
-    for name, row in medians.items():
-        beside = zip(row, medians["SPADE to SPADE"], strict=True)
-        print(f"| {name} |", *(f"{rate:,.0f} ({rate / spade:.2f}×) |" for rate, spade in beside))
+    header("Through Prosody", "Round trips a second", "One-way a second", "Goal")
+    for name, ours in medians.items():
+        beside = zip(ours, medians["SPADE to SPADE"], strict=True)
+        figures = (f"{rate:,.0f} ({rate / spade:.2f}×)" for rate, spade in beside)
+        row(name, *figures, "1×" if "Adsum" in name else "")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Messages a second between two processes over FIPA HTTP, beside JADE if `JADE_JAR` is set.
+"""Messages a second between two processes over FIPA HTTP, beside JADE, which needs `JADE_JAR`.
 
 Run from the repository's root: `python -m benchmarks.interop.http_speed`.
 """
@@ -18,9 +18,10 @@ import uvloop
 
 from adsum import AID, Action, Agent, Concept, Message, Platform, on
 from adsum.transport.fipa_http import FipaHttp
+from benchmarks.common import header, row, skip
 from tests.interop.jade import compile_agents, running_jade
 
-TRIPS = int(os.environ.get("TRIPS", "2500"))
+TRIPS = 2500
 ONE_WAY = 4 * TRIPS
 ROUNDS = 3
 JADE_WARM_UP = 6
@@ -130,14 +131,15 @@ def jade() -> Rates:
 
 
 def main() -> None:
-    table = adsum()
-    if os.environ.get("JADE_JAR"):
-        table["JADE, text"] = jade()
-    print("| Between two processes | Round trips a second | One-way messages a second |")
-    print("|---|--:|--:|")
-    for label, rounds in table.items():
-        trips, one_way = map(statistics.median, zip(*rounds, strict=True))
-        print(f"| {label} | {trips:,.0f} | {one_way:,.0f} |")
+    if not os.environ.get("JADE_JAR"):
+        skip("set JADE_JAR to JADE's class path")
+    measured = {"JADE, text": jade()} | adsum()
+    table = {k: [*map(statistics.median, zip(*v, strict=True))] for k, v in measured.items()}
+    header("Over FIPA HTTP", "Round trips a second", "One-way a second", "Goal")
+    for label, ours in table.items():
+        beside = zip(ours, table["JADE, text"], strict=True)
+        figures = (f"{rate:,.0f} ({rate / theirs:.2f}×)" for rate, theirs in beside)
+        row(label, *figures, "1×" if "Adsum" in label else "")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,10 @@ import json
 import subprocess
 import sys
 from functools import cache
+from importlib.util import find_spec
+from shutil import which
+
+from benchmarks.common import header, row, skip
 
 RUNS = int(sys.argv[1]) if len(sys.argv) > 1 else 3
 
@@ -22,24 +26,24 @@ PEERS = {
 }
 
 ROWS = [
-    ("Ask, one process", "ask local 40000 asyncio", "mango ask"),
-    ("The same on uvloop", "ask local 40000", "mango ask"),
-    ("The same beside SPADE", "ask local 40000", "spade ask"),
-    ("One-way, one process", "inform local 300000 asyncio", "mango inform"),
-    ("The same on uvloop", "inform local 300000", "mango inform"),
-    ("Spawn 10,000 idle agents", "spawn local 10000", "mango spawn"),
-    ("Spawn 100,000", "spawn local 100000", None),
-    ("DF search among 1,000", "search local 1000", None),
-    ("DF search among 100,000", "search local 100000", None),
-    ("Ask a durable agent", "ask durable 1500", "prosody ask"),
-    ("One-way to a durable agent", "inform durable 40000", "spade inform"),
-    ("Ask over a leaf's link", "ask leaf 5000", "tcp ask"),
-    ("One-way over a leaf's link", "inform leaf 150000", "tcp inform"),
-    ("Ask over NATS", "ask nats 2500", "prosody ask"),
-    ("Ask over NATS, 64 in flight", "ask-64 nats 25600", "tcp ask"),
-    ("One-way over NATS", "inform nats 100000", "tcp inform"),
-    ("Move a durable agent, hub and leaf", "move leaf-durable 100", None),
-    ("Move a durable agent, cluster", "move nats-durable 50", None),
+    ("Ask, one process", "ask local 40000 asyncio", "mango ask", 3),
+    ("The same on uvloop", "ask local 40000", "mango ask", 3),
+    ("The same beside SPADE", "ask local 40000", "spade ask", None),
+    ("One-way, one process", "inform local 300000 asyncio", "mango inform", 3),
+    ("The same on uvloop", "inform local 300000", "mango inform", 3),
+    ("Spawn 10,000 idle agents", "spawn local 10000", "mango spawn", 3),
+    ("Spawn 100,000", "spawn local 100000", None, None),
+    ("DF search among 1,000", "search local 1000", None, None),
+    ("DF search among 100,000", "search local 100000", None, None),
+    ("Ask a durable agent", "ask durable 1500", "prosody ask", 3),
+    ("One-way to a durable agent", "inform durable 40000", "spade inform", 1),
+    ("Ask over a leaf's link", "ask leaf 5000", "tcp ask", 1.5),
+    ("One-way over a leaf's link", "inform leaf 150000", "tcp inform", 5),
+    ("Ask over NATS", "ask nats 2500", "prosody ask", 5),
+    ("Ask over NATS, 64 in flight", "ask-64 nats 25600", "tcp ask", 5),
+    ("One-way over NATS", "inform nats 100000", "tcp inform", 3),
+    ("Move a durable agent, hub and leaf", "move leaf-durable 100", None, None),
+    ("Move a durable agent, cluster", "move nats-durable 50", None, None),
 ]
 
 
@@ -58,11 +62,12 @@ def figure(command: str) -> str:
     return f"{rate:,.0f}/s{memory}"
 
 
-print("| Workload | Adsum | Peer | Ratio |\n|---|--:|---|--:|")
-for title, ours, peer in ROWS:
-    rival = ratio = ""
+if not (find_spec("mango") and find_spec("spade") and which("prosody") and which("nats-server")):
+    skip("this needs mango-agents, spade, prosody and nats-server")
+header("Workload", "Peer", "Its rate", "Adsum", "Ratio", "Goal", text=2)
+for title, workload, peer, goal in ROWS:
+    ours, name, rival, ratio = f"ours {workload}", "", "", ""
     if peer is not None:
         name, theirs = PEERS[peer]
-        rival = f"{name}: {figure(theirs)}"
-        ratio = f"{best(f'ours {ours}')['rate'] / best(theirs)['rate']:.1f}×"
-    print(f"| {title} | {figure(f'ours {ours}')} | {rival} | {ratio} |", flush=True)
+        rival, ratio = figure(theirs), f"{best(ours)['rate'] / best(theirs)['rate']:.1f}×"
+    row(title, name, rival, figure(ours), ratio, f"{goal}×" if goal else "")

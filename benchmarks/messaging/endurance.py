@@ -8,12 +8,14 @@ import time
 import psutil
 import uvloop
 
+from benchmarks.common import duration, header, row
 from benchmarks.messaging.measure import BODY
 from benchmarks.messaging.ours import DurableEcho, Echo, Note, Ping, stage
 
 
 async def failover() -> None:
-    for _ in range(3):
+    header("Failover", "From kill -9 to the next answer")
+    for run in (1, 2):
         with tempfile.TemporaryDirectory() as folder:
             async with stage("nats-durable", folder) as platform:
                 await platform.ask("echo", Ping(body=BODY))
@@ -21,7 +23,7 @@ async def failover() -> None:
                 other.kill()
                 start = time.perf_counter()
                 await platform.ask("echo", Ping(body=BODY))
-                print(f"kill -9 to the next answer: {time.perf_counter() - start:.2f} s")
+                row(f"Run {run}", duration(time.perf_counter() - start))
 
 
 async def soak(minutes: int) -> None:

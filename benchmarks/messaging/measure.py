@@ -1,6 +1,7 @@
 """What the messaging workloads share. Each prints one line of JSON for `__main__` to collect."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -55,3 +56,12 @@ def second_process(module: str, *arguments: object) -> Iterator[str]:
     with running(sys.executable, "-m", module, *arguments, stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         yield process.stdout.readline().decode().strip()
+
+
+@contextmanager
+def nats_server(folder: object) -> Iterator[str]:
+    """Run a server with JetStream, and give its URL."""
+    port = free_port()
+    with running("nats-server", "-a", HOST, "-p", port, "-js", "-sd", folder, "-l", os.devnull):
+        wait_for_port(port)
+        yield f"nats://{HOST}:{port}"

@@ -13,16 +13,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 import uvloop
 
 from adsum import Action, Agent, Concept, Platform, State, on
-from benchmarks.messaging.measure import (
-    BODY,
-    HOST,
-    WARM_UP,
-    free_port,
-    measured,
-    running,
-    second_process,
-    wait_for_port,
-)
+from benchmarks.messaging.measure import BODY, WARM_UP, measured, nats_server, second_process
 
 
 class Pong(Concept):
@@ -97,22 +88,7 @@ async def stage(path: str, folder: str) -> AsyncIterator[Platform]:
     """A platform from which `echo` is reached along a path."""
     async with AsyncExitStack() as stack:
         if path.startswith("nats"):
-            port = free_port()
-            server = (
-                "nats-server",
-                "-a",
-                HOST,
-                "-p",
-                port,
-                "-js",
-                "-sd",
-                folder,
-                "-l",
-                "/dev/null",
-            )
-            stack.enter_context(running(*server))
-            wait_for_port(port)
-            other = ["nats", f"nats://{HOST}:{port}"]
+            other = ["nats", stack.enter_context(nats_server(folder))]
             platform = await stack.enter_async_context(Platform(nats=other[1]))
         else:
             platform = await stack.enter_async_context(

@@ -246,3 +246,32 @@ async def test_a_participants_empty_leaf_is_forgotten_when_it_has_gone(star, mon
                 pass
             monkeypatch.undo()
         assert sorted(await hub.ams.nodes()) == ["busy", "main"]
+
+
+async def test_a_durable_agent_that_ended_while_its_leaf_was_away_is_forgotten(star):
+    async with star.hub() as hub:
+        async with star.leaf("a") as leaf:
+            await leaf.spawn(Counter)
+            await leaf.settle()
+            star.cut(stay_down=True)
+            while leaf.online:  # noqa: ASYNC110
+                await asyncio.sleep(0.01)
+            leaf.node.supervisor.end(leaf.node.cells["counter"], "quit")
+        star.open.set()
+        async with star.leaf("a"):
+            assert "counter" not in await hub.ams.agents()
+
+
+async def test_a_participants_leaf_gets_no_hint_at_anothers_names(star):
+    async with (
+        star.hub() as hub,
+        star.leaf("ada", token="ada") as ada,
+        star.leaf("bo", token="bo") as bo,
+        star.leaf("shop"),
+    ):
+        await ada.spawn(Greeter, "ada-diary")
+        with pytest.raises(Failed) as failure:
+            await bo.ask("ada-dairy", Greet(name="a"))
+        assert "diary" not in str(failure.value)
+        assert (await hub.ams.nodes())["ada"].owner == "participant"
+        assert sorted(await bo.ams.nodes()) == ["bo", "main", "shop"]

@@ -30,7 +30,8 @@ class Broker(Client):
         if self._pending or not isinstance(self._transport, TcpTransport):
             await self.publish(subject, payload)
         else:
-            self._transport.write(b"PUB %b %d\r\n%b\r\n" % (subject.encode(), len(payload), payload))
+            command = b"PUB %b %d\r\n%b\r\n" % (subject.encode(), len(payload), payload)
+            self._transport.write(command)  # type: ignore[no-untyped-call]
 
     async def subscribe_now(self, subject: str, receive: Receiver) -> None:
         """Have one subject's messages handled as they are read, and its requests answered."""

@@ -104,7 +104,9 @@ class Channel(Endpoint):
         self.peer = courier.peer(node) if node is not None and node != courier.origin else None
         if node is None:
             self._lose()
-            self._settle(self.box[-1].serial if self.box else 0, self.router.unknown(self.name))
+            if self.box:
+                unknown = self.router.unknown(self.name, guest=any(m.guest for m in self.box))
+                self._settle(self.box[-1].serial, unknown)
             self.close()
             return
         self._last, self._unsent, self._credit = 0, self.box.copy(), _FIRST_CREDIT
@@ -235,7 +237,7 @@ class Channel(Endpoint):
     def _unstore(self, upto: int) -> None:
         journal = self.courier.node.journal
         assert journal is not None
-        done = [serial for serial in self._stored if serial <= upto]
+        done = list(takewhile(lambda serial: serial <= upto, self._stored))
         for serial in done:
             del self._stored[serial]
         if not self._stored:

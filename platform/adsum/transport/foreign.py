@@ -183,6 +183,8 @@ class Border:
         if "@" in name or router.find(name) is not None:
             return name
         folded = name.casefold()
+        if folded in router.routes:
+            return folded
         return next((known for known in router.routes if known.casefold() == folded), name)
 
     def _admissible(self, mail: Mail, message: Message) -> bool:

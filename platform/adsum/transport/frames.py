@@ -36,6 +36,10 @@ class Parcel(Struct, array_like=True, gc=False):
     unhandled: int = 0
     """The last serial that the receiver has acknowledged, and may hold only in its memory."""
 
+    @property
+    def guest(self) -> bool:
+        return not self.mails or any(mail.guest for mail in self.mails)
+
 
 class Ack(Struct, array_like=True, omit_defaults=True, gc=False):
     to: str

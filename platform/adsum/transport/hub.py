@@ -53,6 +53,10 @@ MAX_NAMES = 1000
 _LONGEST = 128
 
 
+def owner_of(operator: bool) -> str:
+    return "operator" if operator else "participant"
+
+
 class HubSteward(Steward):
     def __init__(self, network: "Hub") -> None:
         self.hub = network
@@ -124,7 +128,7 @@ class Hub(Star):
     def not_here(self, name: str, parcel: Parcel) -> Reason | bool:
         node = self.locate(name)
         if node is None:
-            return self.node.router.unknown(name)
+            return self.node.router.unknown(name, guest=parcel.guest)
         if node == self.node.name:
             return False
         if node in self._links and name not in self._unreported.get(node, ()):
@@ -139,6 +143,7 @@ class Hub(Star):
             NodeInfo(
                 name=name,
                 role="leaf",
+                owner=owner_of(leaf.operator),
                 online=name in self._links,
                 agents=self.roster.agents[name],
                 classes=leaf.classes,
@@ -199,7 +204,10 @@ class Hub(Star):
             return
         name, task = hello.node, asyncio.current_task()
         assert task is not None
-        killed = self.roster.leaves[name].killed if name in self.roster.leaves else ()
+        known = self.roster.leaves.get(name)
+        killed = known.killed if known else ()
+        if known and known.identity == hello.identity:
+            self._drop_ended(hello)
         undead = tuple(card.name for card in hello.report.cards if card.name in killed)
         self.roster.put_leaf(name, Leaf(hello.identity, operator=only is None, killed=undead))
         self._links[name] = task
@@ -244,6 +252,12 @@ class Hub(Star):
             departed=tuple(n for n, h in roster.homes.items() if h.born == name != h.node),
             operator=roster.leaves[name].operator,
         )
+
+    def _drop_ended(self, hello: Hello) -> None:
+        """A leaf lists every agent that it has stored, so any other durable one has ended."""
+        for name in set(self.roster.names_on(hello.node)) - {c.name for c in hello.report.cards}:
+            if self.roster.homes[name].durable:
+                self._release(name)
 
     def _drop_unreported(self, leaf: str, visit: int) -> None:
         if self._visits[leaf] == visit:

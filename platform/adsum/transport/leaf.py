@@ -100,7 +100,9 @@ class Leaf(Star):
         return _HUB
 
     def not_here(self, name: str, parcel: Parcel) -> Reason | bool:
-        return node_in(name) == self.node.name and self.node.router.unknown(name)
+        return node_in(name) == self.node.name and self.node.router.unknown(
+            name, guest=parcel.guest
+        )
 
     # The link
 

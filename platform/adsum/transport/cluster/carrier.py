@@ -5,7 +5,6 @@ from functools import lru_cache
 from urllib.parse import unquote
 
 import nats
-from nats.aio.msg import Msg
 
 from adsum.storage.jet import HEADERS, token
 from adsum.transport.cluster.membership import Membership

@@ -26,7 +26,7 @@ from adsum.transport.cluster.membership import Holding, Member, Membership
 from adsum.transport.cluster.moves import Moves
 from adsum.transport.courier import node_in
 from adsum.transport.frames import Parcel
-from adsum.transport.hub import Hub, HubSteward
+from adsum.transport.hub import Hub, HubSteward, owner_of
 from adsum.transport.vocabulary import Fits, Permit, Settle, Transfer
 from adsum_ontologies import Action
 from adsum_ontologies.common import Reason
@@ -147,7 +147,7 @@ class Cluster(Hub):
             return super().not_here(name, parcel)
         from_leaf = parcel.origin in self._links
         if node is None and (from_leaf or "@" in name or node_in(name) == self.node.name):
-            return self.node.router.unknown(name)
+            return self.node.router.unknown(name, guest=parcel.guest)
         if not from_leaf or node is None or not (peer := self.courier.peer(node)).online:
             return False
         peer.relay(parcel)
@@ -168,7 +168,12 @@ class Cluster(Hub):
                 if node not in nodes or not nodes[node].online:
                     online = online and member.alive
                     nodes[node] = NodeInfo(
-                        name=node, role=role, online=online, agents=agents[node], classes=classes
+                        name=node,
+                        role=role,
+                        online=online,
+                        agents=agents[node],
+                        classes=classes,
+                        owner=owner_of(node in member.trusted) if role == "leaf" else None,
                     )
         return list(nodes.values())
 
@@ -207,7 +212,9 @@ class Cluster(Hub):
             name: (name in self._links, leaf.classes) for name, leaf in self.roster.leaves.items()
         }
         classes, gateway = tuple(sorted(self.node.classes)), self._has_gateway
-        return replace(self.membership.own, classes=classes, leaves=leaves, gateway=gateway)
+        trusted = tuple(name for name, leaf in self.roster.leaves.items() if leaf.operator)
+        own = self.membership.own
+        return replace(own, classes=classes, leaves=leaves, trusted=trusted, gateway=gateway)
 
     def _member_changed(self, node: str) -> None:
         if node != self.node.name:

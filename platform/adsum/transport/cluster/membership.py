@@ -33,6 +33,8 @@ class Member(Struct, frozen=True):
     classes: tuple[str, ...] = ()
     leaves: dict[str, tuple[bool, tuple[str, ...]]] = {}
     """Whether each of its leaves is online, and its classes."""
+    trusted: tuple[str, ...] = ()
+    """Those of its leaves that are the operator's."""
     gateway: bool = False
     """Whether it has a way to foreign agents, which nodes without one then use."""
 

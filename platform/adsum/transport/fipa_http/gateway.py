@@ -233,9 +233,13 @@ def _envelope(to: str, urls: tuple[Url, ...], sender: str, addresses: tuple[str,
     return written.replace(b"<date>%b<" % _date(0), b"<date>%b<")
 
 
-@lru_cache(maxsize=1)
 def _date(milliseconds: int) -> bytes:
-    return write_utc(datetime.fromtimestamp(milliseconds / 1000, UTC)).encode()
+    return b"%b%03dZ" % (_second(milliseconds // 1000), milliseconds % 1000)
+
+
+@lru_cache(maxsize=2)
+def _second(seconds: int) -> bytes:
+    return write_utc(datetime.fromtimestamp(seconds, UTC)).encode().removesuffix(b"000Z")
 
 
 def _several(given: Iterable[str]) -> Iterable[str]:

@@ -17,7 +17,7 @@ IDLE = 120.0
 _UNANSWERED = 10_000
 _UNANSWERED_BYTES = 64 << 20
 _LINGER = 2.0
-_GATHERING = 0.002  # Another Adsum does not wait for a response, so several share one write.
+_GATHERING = 0.01  # Another Adsum does not wait for a response, so several share one write.
 _GATHERED = 32
 _TAKEN = {True: response(), False: response(keep_alive=False)}
 
