@@ -37,6 +37,7 @@ from adsum_miners.jit import (
     atomic_load,
     compiled,
     is_in_use,
+    is_stored,
     lean_kernel,
 )
 
@@ -119,9 +120,11 @@ class Run:
         self.threads = processors() if compiled else 1
         self.control: Array = np.zeros(24, np.int64)
         self.total: float | None = None
+        self.kernels: set[Callable[..., object]] = set()
 
     def kernel(self, function: Function) -> Function:
         """The kernel in the form that this run uses."""
+        self.kernels.add(function)
         return compiled(function) if self.compiled else function
 
     def parallel(self, work: Callable[[], T], threads: int | None = None) -> list[T]:
@@ -159,6 +162,14 @@ class Run:
         self.control[_STOP] = 1
 
 
+def _is_overdue(run: Run, seconds: float) -> bool:
+    """Whether to give way to compiled code, which is almost at once if that is on disk."""
+    if seconds > PATIENCE:
+        return True
+    kernels = list(run.kernels)
+    return seconds > PATIENCE / 20 and bool(kernels) and all(map(is_stored, kernels))
+
+
 def execute(
     search: Callable[[Run], T], *, size: int, progress: Progress | None = None, spare: bool = False
 ) -> T:
@@ -173,13 +184,13 @@ def execute(
     run = Run(compiled=(large and not spare) or identity in _warm)
     if progress:
         progress(0, None)
-    deadline = time.monotonic() + PATIENCE
+    started = time.monotonic()
     task = _Task(lambda: search(run))
     try:
         while not task.finished.wait(TICK):
             if progress:
                 progress(int(run.control[_DONE]), run.total)
-            if not run.compiled and time.monotonic() > deadline:
+            if not run.compiled and _is_overdue(run, time.monotonic() - started):
                 run.stop()
                 task.finished.wait(TICK)
                 run = Run(compiled=True)

@@ -204,12 +204,12 @@ def tree(data: Any, **options: Any) -> Grown:
         table = files.read_records(data, name=name, **reading)
         target = options["target"] = table.find(options.get("target", table.names[-1]))
         coded = options["categorical"] = list(map(table.find, options.get("categorical", ())))
-        model = miners.tree(table.columns(text=[target, *coded]), **options)
+        model = miners.tree(table.arrays(text=[target, *coded]), **options)
     names = list(map(str, model.schema.columns))
     numeric = {str(each.name) for each in model.schema.attributes if each.categories is None}
 
     def alike(records: Any) -> Mapping[str, Any]:
-        return files.read_records(records, like=names, **reading).columns(text={*names} - numeric)
+        return files.read_records(records, like=names, **reading).arrays(text={*names} - numeric)
 
     return Grown(
         model,

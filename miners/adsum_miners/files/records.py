@@ -1,14 +1,33 @@
 """Tables of records to learn from, which often have no header."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
+from adsum_miners.jit import Array
 from adsum_miners.tables import Source, Table, TableError, load, read_table
 from adsum_miners.tables.cells import MISSING, are_plain, is_number
-from adsum_miners.tables.table import locate
+from adsum_miners.tables.table import Places, locate
 
 from .opening import separator_of
+from .tabular import numbers_in
+
+
+class Texts:
+    """A column of text, which trees read as they do one of pandas."""
+
+    dtype = "str"
+
+    def __init__(self, places: Places, texts: list[str]) -> None:
+        self._places, self._texts = places, texts
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def factorize(self) -> tuple[Array, Array]:
+        return np.asarray(self._places), np.array(self._texts, object)
 
 
 class Records:
@@ -43,17 +62,29 @@ class Records:
 
     def columns(self, text: Collection[str] = ()) -> dict[str, list[Any]]:
         """Each column as text, or as floats and None if it holds numbers and is not in `text`."""
+        table = self.table
         return {
-            name: self.table.text(own) if name in text else self._cells(own)
-            for name, own in zip(self.names, self.table.names, strict=True)
+            name: table.numbers(own) if numeric else table.text(own)
+            for name, own, numeric in self._kinds(text)
         }
 
-    def _cells(self, column: str) -> list[Any]:
-        filled = [text for text in self.table.distinct(column)[1] if text.lower() not in MISSING]
-        # A stray word among many numbers is a slip, which `numbers` reports with its line.
-        if are_plain(filled) or sum(map(is_number, filled)) >= 0.95 * len(filled):
-            return self.table.numbers(column)
-        return self.table.text(column)
+    def arrays(self, text: Collection[str] = ()) -> dict[str, "Array | Texts"]:
+        """`columns` without a Python object for each cell. A missing number is NaN."""
+        table = self.table
+        return {
+            name: numbers_in(table, own) if numeric else Texts(*table.distinct(own))
+            for name, own, numeric in self._kinds(text)
+        }
+
+    def _kinds(self, text: Collection[str]) -> Iterator[tuple[str, str, bool]]:
+        for name, own in zip(self.names, self.table.names, strict=True):
+            yield name, own, name not in text and _are_numbers(self.table.distinct(own)[1])
+
+
+def _are_numbers(texts: list[str]) -> bool:
+    """A stray word among many numbers is a slip, which reading them reports with its line."""
+    filled = [text for text in texts if text.lower() not in MISSING]
+    return are_plain(filled) or sum(map(is_number, filled)) >= 0.95 * len(filled)
 
 
 def read_records(

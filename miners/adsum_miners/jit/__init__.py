@@ -27,6 +27,7 @@ __all__ = [
     "is_compiling",
     "is_in_use",
     "is_spared",
+    "is_stored",
     "kernel",
     "lean_kernel",
     "lowest_bit",
@@ -86,4 +87,4 @@ def sparingly() -> Iterator[None]:
 
 def is_spared(function: Callable[..., Any]) -> bool:
     """Whether the caller works `sparingly`, and this kernel has never been compiled."""
-    return _sparing.get() and not is_stored(function)
+    return _sparing.get() and function not in _compiled and not is_stored(function)

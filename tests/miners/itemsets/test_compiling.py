@@ -8,7 +8,7 @@ import sys
 import numpy as np
 import pytest
 
-from adsum_miners import ResultTooLarge, itemsets
+from adsum_miners import ResultTooLarge, itemsets, running
 from adsum_miners.frequent import api, engine
 from adsum_miners.jit import compiled, lean_kernel, sources
 from adsum_miners.jit.native import NativeKernel
@@ -129,8 +129,8 @@ def test_numpy_refuses_what_would_not_fit(monkeypatch):
 
 def use_numpy(monkeypatch):
     monkeypatch.setattr(api, "is_spared", lambda kernel: True)
-    monkeypatch.setattr("adsum_miners.running._warm", set())
-    monkeypatch.setattr("adsum_miners.running.PATIENCE", 1e9)
+    monkeypatch.setattr(running, "_warm", set())
+    monkeypatch.setattr(running, "PATIENCE", 1e9)
     monkeypatch.delattr(engine.Engine, "_search")
 
 
@@ -142,3 +142,13 @@ def test_a_changed_constant_or_callee_changes_the_name_of_the_code():
         return sources.versioned_name(scope["outer"])
 
     assert name(1, "+") == name(1, "+") not in (name(2, "+"), name(1, "-"))
+
+
+def test_a_plain_search_gives_way_sooner_to_code_that_is_on_disk():
+    compiled(stepping)(1)
+    run = running.Run(compiled=False)
+    assert not running._is_overdue(run, running.PATIENCE / 2)
+    run.kernel(stepping)
+    assert running._is_overdue(run, running.PATIENCE / 2)
+    run.kernel(lean_kernel(lambda: None))
+    assert not running._is_overdue(run, running.PATIENCE / 2)
