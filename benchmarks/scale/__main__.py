@@ -30,6 +30,7 @@ Figures = dict[str, float | None]
 _VIEWS = {
     "Dashboard: agents, counted afresh": "/api/dashboard/agents",
     "Dashboard: agents, filtered": "/api/dashboard/agents?q=shop-7",
+    "Dashboard: dead letters": "/api/dashboard/dead-letters",
     "Dashboard: directory": "/api/dashboard/directory",
     "Dashboard: directory, filtered": "/api/dashboard/directory?q=good-7",
 }
@@ -96,6 +97,8 @@ def looks(up: Running, count: int) -> Figures:
             reply.read()
 
     up.asking("clerk", Grow(shops=count))()
+    absent = Message("inform", receiver=[f"gone-{number}" for number in range(min(count, 1000))])
+    up.post("send", string.encode(absent).encode())  # a thousand dead letters are kept
     by_name = Search(template=AMSAgentDescription(name=AID("shop-7")))
     commands = ("ps", "df", "df good-7", "describe shop-7", "dead-letters", "sniff --count 1")
     return {

@@ -127,6 +127,12 @@ def result_type(content: type[Concept]) -> Any:
     return Any
 
 
+@cache
+def wire_names(kind: type) -> tuple[str | None, str | None]:
+    """The wire name and the ontology of any class. A model's own attributes are slow to read."""
+    return (kind.__wire_name__, kind.__ontology__) if issubclass(kind, Concept) else (None, None)
+
+
 def slots(concept: type[Concept]) -> dict[str, FieldInfo]:
     """The fields that a concept's author declared, by Python name. `alias` is the wire name."""
     concept.model_rebuild()
@@ -182,6 +188,7 @@ class Ontology:
                 raise ValueError(f"{member.__name__} already belongs to {member.__ontology__!r}")
         for member in members:
             member.__ontology__ = name
+        wire_names.cache_clear()
         self.members: Mapping[str, type[Concept]] = by_name
 
     def json_schema(self) -> dict[str, Any]:

@@ -5,6 +5,7 @@ import hashlib
 from typing import Annotated, Literal
 
 from adsum import Action, Agent, Concept, Message, Predicate, Private, Refuse, State, on
+from adsum_ontologies.management import ServiceDescription
 
 
 class Point(Concept):
@@ -210,7 +211,17 @@ class NextPage(Action[Verses]):
     cursor: str
 
 
+class Classify(Action[str]):
+    data: bytes | str
+
+
 class Bard(Agent):
+    services = (ServiceDescription(name="songs"), "singing")
+
+    @on.request
+    async def classify(self, action: Classify) -> str:
+        return type(action.data).__name__
+
     @on.request
     async def recite(self, action: Recite | NextPage) -> Verses:
         start = int(getattr(action, "cursor", 0))

@@ -91,6 +91,21 @@ def test_a_file_goes_as_text_or_json_to_other_fields(adsum, tmp_path, encoding):
     assert (form["text"], form["point"]["x"], form["tags"]) == ("déjà", 4, ["a, b", "c"])
 
 
+@pytest.mark.parametrize(
+    ("saved", "items"), [("Smith, Jo\n", ["Smith, Jo"]), ("\na\r\n\r\n \r\nb\r\n", ["a", "b"])]
+)
+def test_a_list_in_a_file_has_an_item_on_each_line_that_is_not_empty(adsum, tmp_path, saved, items):
+    (tmp_path / "tags").write_text(saved, newline="")
+    _, out, _ = adsum("ask", "lab", "fill", f"tags=@{tmp_path / 'tags'}", "--json")
+    assert json.loads(out)["tags"] == items
+
+
+def test_a_file_that_is_not_text_goes_as_bytes_to_a_field_that_takes_both(adsum, tmp_path):
+    for saved, kind in ((b"AAEC", "str"), (b"\x80\0", "bytes")):
+        (tmp_path / "file").write_bytes(saved)
+        assert adsum("ask", "bard", "classify", f"data=@{tmp_path / 'file'}")[1] == f"{kind}\n"
+
+
 def test_the_act_is_the_one_in_the_manual(adsum):
     assert adsum("ask", "tally-keeper", "at-least", "total=-1")[1] == "true\n"
     assert adsum("ask", "tally-keeper", "total")[1].strip().isdigit()

@@ -158,3 +158,8 @@ def test_a_new_project_passes_its_tests(adsum, tmp_path, name):
     done = subprocess.run(pytest, cwd=tmp_path / name, capture_output=True, text=True)
     assert "2 passed" in done.stdout, done.stdout + done.stderr
     assert "not an empty folder" in adsum("new", tmp_path / name)[2]
+
+
+def test_df_passes_over_a_service_that_has_no_type(adsum):
+    status, out, _ = adsum("df", "singing")
+    assert (status, "bard" in out, "songs" in out) == (0, True, False)

@@ -2,6 +2,7 @@ import signal
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import entry_points
 
 import pytest
 import trustme
@@ -140,7 +141,7 @@ def test_entry_points_that_fail_are_only_warnings(tmp_path, monkeypatch, caplog)
         "[extra.agents]\nbench = tests.cli.agents:Lab\nlost = nowhere:Agent\nodd = os:sep\n"
     )
     monkeypatch.syspath_prepend(tmp_path)
-    assert list(installed("extra.agents")) == ["bench"]
+    assert list(installed(entry_points(group="extra.agents"))) == ["bench"]
     assert "lost cannot be loaded" in caplog.text and "os:sep is not an Agent" in caplog.text
 
 

@@ -8,7 +8,13 @@ from hypothesis import strategies as st
 from adsum import AID, Agent, Concept, Failed, Message, Platform, Private, Refused
 from adsum.services.matching import keys, keys_suffice, matches
 from adsum_ontologies import control
-from adsum_ontologies.management import DFAgentDescription, Property, ServiceDescription
+from adsum_ontologies.management import (
+    AMSAgentDescription,
+    DFAgentDescription,
+    Modify,
+    Property,
+    ServiceDescription,
+)
 from tests.kernel.cast import Counter, Greeter, Listener, Note
 
 BOB = "(agent-identifier :name bob@adsum)"
@@ -242,6 +248,13 @@ async def test_the_ams_finds_a_name_in_any_letter_case(platform):
     assert await platform.ams.search("bobby") == ()
     assert len(await platform.ams.search(limit=3)) == 3
     assert await platform.ams.search(limit=0) == ()
+
+
+async def test_a_state_may_be_given_in_any_letter_case(platform):
+    await platform.spawn(Greeter)
+    entry = AMSAgentDescription(name="greeter", state="Suspended")
+    await platform.ask("ams", Modify(description=entry))
+    assert (await platform.ams.agents())["greeter"].state == "suspended"
 
 
 class Shy(Agent):

@@ -9,7 +9,7 @@ from adsum import Platform
 from adsum.web import Server, limits
 from adsum.web.guard import holder_of, public
 from adsum.web.tokens import Tokens
-from tests.cli.agents import Naps
+from tests.cli.agents import Lab, Naps
 from tests.web.conftest import bearer
 
 WHO = "/api/agents/lab/who-am-i"
@@ -166,3 +166,13 @@ def test_a_shared_operators_token_replaces_the_folders_own(tmp_path):
         tokens.revoke("operator")
     with pytest.raises(ValueError, match="shorter"):
         Tokens(tmp_path, "")
+
+
+async def test_a_participants_openapi_leaves_out_other_participants_agents(server, http):
+    async with Platform(node="carol", join=server.platform) as leaf:
+        await leaf.spawn(Lab, "carols-lab")
+        ada = bearer(server.tokens.issue("ada"))
+        assert "/carols-lab/" in await (await http.get("/openapi.json")).text()
+        seen = await (await http.get("/openapi.json", headers=ada)).text()
+        assert "/lab/" in seen
+        assert "carol" not in seen

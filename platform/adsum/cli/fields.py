@@ -125,9 +125,9 @@ class Fields:
             raise ValueError(f"{name} is not UTF-8 text, which its field needs") from None
         if any(_is_text(member) or "type" not in member for member in members):
             return text
-        return self._value(text.strip(), {"anyOf": members})
+        return self._value(text.strip(), {"anyOf": members}, in_file=True)
 
-    def _value(self, text: str, schema: Schema) -> Any:
+    def _value(self, text: str, schema: Schema, *, in_file: bool = False) -> Any:
         """Text that fits none of the types stays text, and the receiver names the fault."""
         members = self.members(schema)
         parsed = _parse(text)
@@ -148,15 +148,16 @@ class Fields:
             return _TRUTH[text.lower()]
         for member in members:
             if member.get("type") == "array":
-                return self._list(text, parsed, member)
+                return self._list(text, parsed, member, by_line=in_file or "\n" in text)
         return text
 
-    def _list(self, text: str, parsed: Any, schema: Schema) -> list[Any]:
+    def _list(self, text: str, parsed: Any, schema: Schema, *, by_line: bool) -> list[Any]:
         if isinstance(parsed, dict):
             return [parsed]
         if text.startswith(("[", "{")):
             raise ValueError(f"this is not valid JSON: {text[:80]}")
-        parts = (text.splitlines() if "\n" in text else text.split(",")) if text else []
+        lines = [line for line in text.splitlines() if line.strip()]
+        parts = lines if by_line or not text else text.split(",")
         first, rest = schema.get("prefixItems", []), schema.get("items", {})
         return [
             self._value(part.strip(), first[index] if index < len(first) else rest)

@@ -61,11 +61,13 @@ def run(options: Options, *, demo: bool = False) -> None:
     handler.setFormatter(JsonFormatter() if options.log_json else plain)
     logging.basicConfig(handlers=[handler])
     log.setLevel(logging.INFO)
-    bundled = installed("adsum.agents") if options.bundled else {}
+    points = entry_points()
+    bundled = installed(points.select(group="adsum.agents")) if options.bundled else {}
+    idle = installed(points.select(group="adsum.classes"))
     own = agents_in(options.files or ())
     agents = _Agents(
         started=own if options.join else bundled | own,
-        available=[*installed("adsum.classes").values(), *bundled.values(), *own.values()],
+        available=[*idle.values(), *bundled.values(), *own.values()],
     )
     _collect_rarely()
     with (
@@ -147,7 +149,7 @@ async def _serve(options: Options, agents: _Agents, demo: bool) -> None:
             host=options.host,
             port=options.port,
             data=folder,
-            token=options.token_file.read_text().strip() if options.token_file else None,
+            token=options.token_file.read_text("utf-8-sig").strip() if options.token_file else None,
             certificate=options.tls_cert,
             key=options.tls_key,
             behind_proxy=options.behind_proxy,

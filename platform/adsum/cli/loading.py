@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Iterable
 from importlib import util
 from importlib.machinery import SourceFileLoader
-from importlib.metadata import entry_points
+from importlib.metadata import EntryPoints
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -20,10 +20,10 @@ log = logging.getLogger("adsum")
 Kinds = dict[str, type[Agent[Any]]]
 
 
-def installed(group: str) -> Kinds:
-    """The classes in a group of entry points."""
+def installed(points: EntryPoints) -> Kinds:
+    """The classes that these entry points name."""
     kinds: Kinds = {}
-    for point in entry_points(group=group):
+    for point in points:
         try:
             kind = point.load()
             if not _is_agent(kind):

@@ -65,7 +65,7 @@ def df(
         }
         for entry in entries
         for offer in entry["services"] or [{}]
-        if service is None or offer.get("type", "").lower() == service.lower()
+        if service is None or (offer.get("type") or "").lower() == service.lower()
     ]
     _show(entries, as_json, rows, f"No agent offers {one_line(service or 'a service')}.")
 

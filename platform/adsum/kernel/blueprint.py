@@ -68,6 +68,8 @@ class Blueprint:
     by_class: dict[str, dict[type | None, Handler]] = field(default_factory=dict)
     plain: dict[str, dict[type | None, Handler]] = field(default_factory=dict)
     """The handlers of `by_class` that take the short path."""
+    plain_by_name: dict[tuple[str, str | None], Handler] = field(default_factory=dict)
+    """The same by act and wire name, for mail from another node."""
     marked: dict[str, list[Marked]] = field(default_factory=dict)
     steps: dict[str, Marked] = field(default_factory=dict)
     _by_name: dict[str, dict[str, type[Concept]]] = field(default_factory=dict)
@@ -121,6 +123,12 @@ def _inspect(kind: type) -> Blueprint:
     blueprint.plain = {
         act: {kind: handler for kind, handler in table.items() if handler.plain}
         for act, table in blueprint.by_class.items()
+    }
+    blueprint.plain_by_name = {
+        (act, kind.__wire_name__): handler
+        for act, table in blueprint.plain.items()
+        for kind, handler in table.items()
+        if kind and issubclass(kind, Concept)
     }
     blueprint.steps = {marked.name: marked for marked in blueprint.marked.get("step", ())}
     return blueprint

@@ -14,7 +14,7 @@ from adsum.kernel.errors import Fail
 from adsum.kernel.jobs import FAULTS, Jobs, Loan, was_cancelled
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.lifecycle import Life
-from adsum.kernel.mail import Mail
+from adsum.kernel.mail import Mail, Packed
 from adsum.kernel.scheduler import Waiter
 from adsum.kernel.scope import SCOPE, Scope
 from adsum.kernel.watchers import Condition, Watch, Watchers
@@ -273,7 +273,7 @@ class Cell(Port):
 
     async def _loop(self) -> None:
         box, plain, agent = self.box, self.blueprint.plain, self.agent
-        scheduler = self.router.scheduler
+        scheduler, time_slice = self.router.scheduler, self.router.scheduler.slice
         while True:
             while box and self.running and self.holder is None:
                 mail = box.popleft()
@@ -287,8 +287,14 @@ class Cell(Port):
                 self.cause = mail.id
                 content = mail.content
                 try:
-                    handler = plain.get(mail.act, _NO_HANDLERS).get(type(content))
-                    if handler is None or self.keeper is not None or mail.header is not None:
+                    handler = None
+                    if self.keeper is None and mail.header is None:
+                        handler = plain.get(mail.act, _NO_HANDLERS).get(type(content))
+                        if handler is None and type(content) is Packed:
+                            handler, content = dispatch.plain_call(
+                                self.blueprint, mail.act, content
+                            )
+                    if handler is None:
                         await self._take(mail)
                     else:
                         self.label = handler.label
@@ -305,7 +311,7 @@ class Cell(Port):
                 if self.watchers:
                     self.watchers.tell()
                 self.holder = self.mail = None
-                if perf_counter() - self.since > scheduler.slice:
+                if perf_counter() - self.since > time_slice:
                     self.check_blocking()
                     await asyncio.sleep(0)
             mail = content = result = self.answered = None  # an idle agent holds on to nothing

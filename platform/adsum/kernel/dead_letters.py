@@ -11,7 +11,7 @@ from adsum_ontologies.common import Reason
 KEPT = 1000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class DeadLetter:
     number: int
     at: datetime

@@ -51,6 +51,16 @@ def resolve(cell: "Cell", mail: Mail) -> Call | None:
     return None
 
 
+def plain_call(blueprint: Blueprint, act: str, packed: Packed) -> tuple[Handler | None, Any]:
+    """The short way for mail from another node. With no handler, `resolve` has to decide."""
+    if handler := blueprint.plain_by_name.get((act, packed.name)):
+        try:
+            return handler, from_json(packed.json, handler.accepts)
+        except ContentError:
+            pass
+    return None, packed
+
+
 def _unheard(cell: "Cell", mail: Mail) -> None:
     """Someone said no to an agent that has no handler for it. Answering could go on for ever."""
     try:

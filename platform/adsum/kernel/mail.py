@@ -8,7 +8,7 @@ from msgspec import Struct
 from adsum.acl import Message
 from adsum.acl.content import from_json, to_json
 from adsum_ontologies import Concept
-from adsum_ontologies.concept import find_concept
+from adsum_ontologies.concept import find_concept, wire_names
 
 MAX_ATTACHMENT = 1 << 30
 """Bytes of typed content, which links send in chunks when it does not fit one frame."""
@@ -98,13 +98,11 @@ def asked_id(in_reply_to: str | None) -> int | None:
 
 def pack(content: Any) -> Packed | Raw | None:
     """Content in a form that can be stored or sent."""
-    kind = type(content)
+    kind: type = type(content)
     if content is None or kind is Packed or kind is Raw:
         return content  # type: ignore[no-any-return]
-    data = to_json(content)
-    if Concept in kind.__mro__:  # several times quicker than isinstance of a pydantic model
-        return Packed(data, kind.__wire_name__, kind.__ontology__)
-    return Packed(data)
+    name, ontology = wire_names(kind)
+    return Packed(to_json(content), name, ontology)
 
 
 def unpack(packed: Packed, expected: Any = Any, near: type | None = None) -> Any:

@@ -16,7 +16,6 @@ from adsum.protocols.request import Replies
 from adsum.protocols.subscribe import Subscribing, Subscription
 from adsum.services.handles import DFHandle, Wanted, template_of
 from adsum_ontologies import Action, Concept
-from adsum_ontologies.common import Reason
 from adsum_ontologies.concept import result_type
 from adsum_ontologies.interaction import Forward, Proxied, Relayed
 
@@ -136,7 +135,7 @@ class Broker(BaseAgent[S], Subscribing):
             act, content, language = answer.act, answer.message.content, answer.message.language
         except AskError as error:
             act, content, language = "failure", error.reason, None
-        if isinstance(content, Reason):
+        if not isinstance(content, str | None):
             content, language = to_json(content).decode(), "json"
         return Relayed(agent=agent, act=act, content=content, language=language)
 

@@ -64,7 +64,8 @@ class AgentManagementSystem(Steward):
             return
         if not self._hosted(name):
             raise Fail(code="not-registered")
-        change = ((await self._about(name, c.Inspect(agent=name))).agent.state, str(entry.state))
+        inspection = await self._about(name, c.Inspect(agent=name))
+        change = (inspection.agent.state, str(entry.state).lower())
         if change in _COMMANDS:
             await self.command(_COMMANDS[change](agent=name))
         elif change[0] != change[1]:

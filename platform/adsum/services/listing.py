@@ -13,15 +13,14 @@ from adsum_ontologies.control import AgentInfo, NodeInfo
 
 T = TypeVar("T")
 
-_STRETCH = 1000
 _FIGURES = {"last_error": None, "step": None, "turns": 0, "mailbox": 0, "errors": 0}
 
 
-async def paced(items: Iterable[T]) -> AsyncIterator[T]:
-    """The items of a long list, with a pause now and then in which other agents go on."""
+async def paced(items: Iterable[T], stretch: int = 1000) -> AsyncIterator[T]:
+    """The items of a long list, with a pause after each stretch in which other agents go on."""
     for count, item in enumerate(items, 1):
         yield item
-        if not count % _STRETCH:
+        if not count % stretch:
             await asyncio.sleep(0)
 
 
@@ -63,17 +62,18 @@ class Outlook:
             yield one if self._owns(name) else one.model_copy(update={"agents": None})
 
     def agent(self, info: AgentInfo) -> AgentInfo | None:
-        public = info.node in self._open and self._public(info)
-        if public or info.name == self._viewer or self._owns(info.node):
-            return info.model_copy(update=_FIGURES)
-        return None
+        seen = self.sees(info.name, info.kind, info.node)
+        return info.model_copy(update=_FIGURES) if seen else None
 
-    def _public(self, info: AgentInfo) -> bool:
-        if info.kind == "client":
-            client = self._node.router.routes.get(info.name)
+    def sees(self, name: str, kind: str, node: str) -> bool:
+        public = node in self._open and self._public(name, kind)
+        return public or name == self._viewer or self._owns(node)
+
+    def _public(self, name: str, kind: str) -> bool:
+        if kind == "client":
+            client = self._node.router.routes.get(name)
             return isinstance(client, Inbox) and not client.guest
-        kind = self._node.classes.get(info.kind)
-        return kind is None or not kind.unlisted
+        return kind not in self._node.classes or not self._node.classes[kind].unlisted
 
     def _owns(self, node: str) -> bool:
         own = self._open.get(node) if node == self._home else None

@@ -3,20 +3,24 @@
 import inspect
 from functools import cache
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from pydantic import PydanticUserError, TypeAdapter
 
 from adsum.acl.content import ContentError, peek_name, read_content, redact
 from adsum.kernel.blueprint import Handler, blueprint_of
 from adsum.kernel.cell import Cell
+from adsum.kernel.dead_letters import DeadLetter
 from adsum.kernel.mail import Mail, Packed, Raw, unpack
+from adsum.kernel.node import Node
 from adsum.kernel.router import Router
 from adsum.services.adverts import service_descriptions
 from adsum_ontologies import Concept
 from adsum_ontologies.concept import has_private, namesakes, result_type
-from adsum_ontologies.control import AgentInfo, HandlerInfo, MailInfo, Manual
+from adsum_ontologies.control import AgentInfo, HandlerInfo, Letter, MailInfo, Manual
 
 _READABLE = 100_000
+_LETTERS = WeakKeyDictionary[DeadLetter, Letter]()
 
 
 def agent_info(cell: Cell) -> AgentInfo:
@@ -87,6 +91,19 @@ def mail_info(router: Router, mail: Mail) -> MailInfo:
         content=shown(router, mail),
         conversation=mail.conversation,
     )
+
+
+def letter_info(node: Node, letter: DeadLetter) -> Letter:
+    """Worked out once, since that means reading the content, and the dashboard asks all the time."""
+    if letter not in _LETTERS:
+        _LETTERS[letter] = Letter(
+            number=letter.number,
+            node=node.name,
+            at=letter.at,
+            mail=mail_info(node.router, letter.mail),
+            reason=letter.reason,
+        )
+    return _LETTERS[letter]
 
 
 def shown(router: Router, mail: Mail) -> Any:

@@ -203,18 +203,9 @@ class Steward(Service):
     @on.request(concurrent=_MANY)
     async def list_dead_letters(self, action: c.ListDeadLetters) -> c.Letters:
         self._allow()
-        router = self._port.router
-        letters = [
-            c.Letter(
-                number=letter.number,
-                node=self.node_name,
-                at=letter.at,
-                mail=reports.mail_info(router, letter.mail),
-                reason=letter.reason,
-            )
-            for letter in router.dead_letters
-        ]
-        total = router.dead_letters.total
+        node, dead = self._port.node, self._port.router.dead_letters
+        total = dead.total
+        letters = [reports.letter_info(node, letter) async for letter in paced(dead, 50)]
         for answer in await self._from_others(action):
             letters += answer.letters
             total += answer.total

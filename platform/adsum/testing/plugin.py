@@ -23,6 +23,12 @@ if find_spec("pytest_asyncio"):
             request.node.stash[_PLATFORM] = running
             yield running
 
+else:
+
+    @pytest.fixture(name="platform")
+    def _lacking() -> None:
+        pytest.fail('the platform fixture needs an extra: pip install ".[testing]"', pytrace=False)
+
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:

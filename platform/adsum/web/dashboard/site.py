@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from aiohttp import web
 
+from adsum.services.listing import Outlook
 from adsum.web import openapi
 from adsum.web.census import Census
 from adsum.web.dashboard.files import STATIC, document, file_in, harden
@@ -98,8 +99,13 @@ class _Site:
         return await metrics(self._server.platform, self._census)
 
     async def openapi(self, request: web.Request) -> web.Response:
-        async with observing(self._server.platform, self._server.seats) as client:
-            return web.json_response(await openapi.describe(client, await self._census.rows()))
+        platform, holder = self._server.platform, holder_of(request)
+        rows = await self._census.rows()
+        if not holder.operator:
+            outlook = Outlook(platform.node, holder.name)
+            rows = [row for row in rows if outlook.sees(row.name, row.kind, row.node)]
+        async with observing(platform, self._server.seats) as client:
+            return web.json_response(await openapi.describe(client, rows))
 
 
 def _listed(name: str, page: Page, mine: bool) -> dict[str, Any]:

@@ -59,7 +59,8 @@ function control(one, root) {
   const picker =
     choices.some(isBytes) && h("input", { type: "file", "aria-label": `${name} as a file` });
   function read() {
-    if (picker?.files?.length) return picker.files[0];
+    const [file] = picker?.files ?? [];
+    if (file) return takesText ? { "@bytes": file } : file;
     return takesText && /^\s*[^\s[{"\d-]/.test(input.value)
       ? input.value
       : jsonIn(name, input.value);
