@@ -86,7 +86,7 @@ def test_the_map_zooms_and_pans_and_keeps_its_view(visit, tmp_path):
         town.get_by_role("button", name="Whole town").click()
         expect(dots).to_have_count(3)
         chart.press("+")
-        expect(dots).to_have_count(0)
+        expect(dots).to_have_count(2)
 
 
 def test_a_visitor_without_a_leaf_is_erased_too(tmp_path):

@@ -119,6 +119,7 @@ class Simulation:
                     await phone.settle()
                     await phone.ask(agent, say.MoveTo(node=tourist))
                 self._air.add(tourist, agent, phone)
+            gc.freeze()  # the tourists' agents are here to stay
             minute = world.start
             for time, tourist, content in self._events():
                 if time > minute:
@@ -198,6 +199,7 @@ def _seldom_collecting() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*usual)
+        gc.unfreeze()
 
 
 def _doings(outing: Outing) -> Iterator[tuple[float, Concept]]:

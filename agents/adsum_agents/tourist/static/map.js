@@ -24,13 +24,14 @@ export function map() {
     tabindex: 0,
   });
   let places = [];
+  let spots = [];
   let whole;
   let view;
   let frame;
 
   function draw() {
     frame = undefined;
-    const spots = places
+    spots = places
       .map((place) => ({
         ...place,
         x: WIDTH / 2 + (place.east - view.east) * view.scale,
@@ -45,8 +46,9 @@ export function map() {
     frame ??= requestAnimationFrame(draw);
   }
 
-  /** Zoom about a point, and then move by some pixels. The town cannot leave the view. */
-  function steer({ factor = 1, x = WIDTH / 2, y = HEIGHT / 2, dx = 0, dy = 0 }) {
+  /** Zoom about a point, by default where most venues are, and then move by some pixels. */
+  function steer(move) {
+    const { factor = 1, x, y, dx = 0, dy = 0 } = { ...amid(spots), ...move };
     const scale = clamp(view.scale * factor, whole.scale, Math.max(whole.scale, CLOSEST));
     const shrunk = 1 / view.scale - 1 / scale;
     const east = view.east + (x - WIDTH / 2) * shrunk - dx / scale;
@@ -83,6 +85,11 @@ export function map() {
   const keys = Object.entries(LEGEND).map(([name, text]) => h(`span.city-key.is-${name}`, text));
   const legend = h("div.row.fine.muted", "Happy guests:", keys, "A larger dot has more reports.");
   return { element: h("div.stack.tight", controls, canvas, legend), update };
+}
+
+function amid(spots) {
+  const median = (axis) => spots.map((spot) => spot[axis]).sort((a, b) => a - b)[spots.length >> 1];
+  return { x: median("x") ?? WIDTH / 2, y: median("y") ?? HEIGHT / 2 };
 }
 
 /** The view that shows every place: its middle in metres, and its pixels for a metre. */
