@@ -4,6 +4,7 @@ Each user is simulated, and has a durable agent, one rule and three interests.
 """
 
 import asyncio
+import gc
 import random
 import resource
 import sys
@@ -54,6 +55,7 @@ async def measure(users: int) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(20_000, 10, 10)  # as under `adsum up`
     header("Users", "All joined", "All matched", "CPU for each", "Dead letters", "Peak memory")
     for count in map(int, sys.argv[1:] or (100, 1000)):
         asyncio.run(measure(count))

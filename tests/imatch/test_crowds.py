@@ -5,10 +5,8 @@ from collections import Counter
 
 import pytest
 
-from adsum import AID
 from adsum_agents.imatch import pacing, planner, shortlists
 from adsum_agents.imatch.agent import IMatch
-from adsum_agents.imatch.personal import PersonalAgent
 from adsum_ontologies import imatch as say
 from tests.imatch.campus import User
 
@@ -99,14 +97,3 @@ async def test_a_queue_admits_a_few_in_order_and_outwaits_nobody(campus, monkeyp
 
     await asyncio.gather(*map(work, [3, 100, 100, 1, 1, 1, 1]))
     assert entered == [0, 0, 3, 10, 11, 12, 13]
-
-
-async def test_acquaintances_in_an_older_dossier_are_still_told_to_forget(campus):
-    friend = await campus.attach("imatch-old")
-    known = {AID("imatch-old@adsum")}
-    dossier = planner.Dossier(owner="ada", profile=say.Profile(name="ada"), acquainted=known)
-    await campus.spawn(PersonalAgent, "imatch-ada", state=dossier)
-    erasing = asyncio.create_task(campus.ask("imatch-ada", say.EraseData()))
-    told = await friend.receive()
-    await friend.send(told.reply("inform"))
-    assert (told.content, await erasing) == (say.Forget(), say.Erased())

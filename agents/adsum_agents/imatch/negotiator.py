@@ -47,8 +47,6 @@ class Negotiator(Agent[Dossier]):
         rules = self.state.rules
         self.taste = await self.compute(Preferences, rules) if rules else Preferences()
         self.state.searched = {}
-        self.acquainted.update({agent: agent for agent in self.state.acquainted})
-        self.state.acquainted.clear()
         self.planning = self.background(self._plan())
 
     @property

@@ -86,8 +86,6 @@ class Dossier(State):
     rules: Annotated[tuple[str, ...], Private] = ()
     skipped: Annotated[tuple[str, ...], Private] = ()
     matches: Annotated[dict[str, Match], Private] = Field(default_factory=dict)
-    acquainted: Annotated[set[AID], Private] = Field(default_factory=set)
-    """Only in older stored dossiers. An agent moves these to its store when it wakes."""
     published: say.Listing = Field(default_factory=say.Listing)
     searched: dict[say.Role, datetime] = Field(default_factory=dict)
     prompted: bool = False

@@ -18,6 +18,8 @@ Floats = NDArray[np.float64]
 
 SAMPLES = 600
 SWEEPS = 60
+AT_ONCE = 20
+"""Samples in one product. A larger one starts threads, which on a busy machine wait for seconds."""
 NOISE = 0.15
 """How far a stated preference may stray from the weights, which also lets conditions disagree."""
 SECOND_FEATURE_COST = 0.8
@@ -65,10 +67,10 @@ def _sample(directions: Floats) -> Floats:
     covariance = np.linalg.inv(np.eye(count) + directions.T @ directions / NOISE**2)
     spread = np.linalg.cholesky(covariance).T
     pull = directions @ covariance / NOISE**2
-    weights = random.standard_normal((SAMPLES, count))
+    weights = random.standard_normal((SAMPLES // AT_ONCE, AT_ONCE, count))
     for _ in range(SWEEPS):
         expected = weights @ directions.T
         tail = ndtr(expected / NOISE) * random.random(expected.shape)
         gains = np.maximum(expected - NOISE * ndtri(np.maximum(tail, 1e-300)), 0)
-        weights = gains @ pull + random.standard_normal((SAMPLES, count)) @ spread
-    return weights
+        weights = gains @ pull + random.standard_normal(weights.shape) @ spread
+    return weights.reshape(SAMPLES, count)
