@@ -151,6 +151,30 @@ async def test_an_offline_leaf_hands_its_report_to_a_neighbour(star, tmp_path_fa
         assert counts(mine) == {"open/happy/inn": 1} and list(air.glob("*.report")) == []
 
 
+async def test_a_visitor_keeps_one_agent_through_a_lost_device_and_its_return(star):
+    async def membership():
+        return (await hub.ask(mine, say.ShowMembership(visitor=VISITOR))).agent
+
+    async with star.hub() as hub:
+        mine, first = await enrol(hub)
+        async with star.leaf(VISITOR, token=VISITOR) as lost:
+            await Handset(lost, VISITOR).take_part(agree=False)
+        assert await membership() == first  # being offline ends nothing
+        async with star.leaf(VISITOR, token=VISITOR, durable=False) as borrowed:
+            assert await Handset(borrowed, VISITOR).take_part(agree=True)
+            assert await membership() not in (first, None)
+        async with star.leaf(VISITOR, token=VISITOR) as found:
+            handset = Handset(found, VISITOR)
+            assert await handset.take_part(agree=True)
+            assert first != handset.agent == await membership()
+            await handset.obey("withdraw")
+
+            async def withdrawn():
+                return not mine.store.table("agents")
+
+            await eventually(withdrawn)
+
+
 async def test_a_monitor_killed_on_the_device_ends_its_visit(star):
     async with star.hub() as hub, star.leaf("phone", *DataMine.spawns, durable=False) as phone:
         mine, agent = await enrol(hub, "phone")

@@ -132,4 +132,5 @@ def test_a_withdrawal_that_is_made_offline_arrives_later(tmp_path):
     assert not holding(tmp_path / "phone", "rooftop")
     with hub:
         assert "not taking part" in device("").stderr
-    assert holding(tmp_path / "phone", VISITOR) == set()
+        hub.run("token", "revoke", VISITOR)
+    assert holding(tmp_path, VISITOR) == set()

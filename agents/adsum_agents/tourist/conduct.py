@@ -34,7 +34,7 @@ def speaker(agent: Agent[Any], message: Message) -> str:
 def about(visitor: str, agent: str) -> Callable[[Message], bool]:
     """Whether a message is from or to a visitor or their agent, or is content that names them."""
     names = {visitor, f"{PROGRAM}:{visitor}", agent}
-    either = f"{re.escape(visitor)}|{agent}"
+    either = f"{re.escape(visitor)}|{re.escape(agent)}"
     named = re.compile(rf'\b(visitor|agent)"?[\s:]+"?({either})(?![\w.-])')  # in JSON or in SL
 
     def check(message: Message) -> bool:

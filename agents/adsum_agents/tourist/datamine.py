@@ -61,7 +61,7 @@ class DataMine(Agent[Scheme]):
         self._planned: tuple[int, Planner] | None = None
         self._published: tuple[object, list[say.Outlook]] = None, []
         self._has_traces = self.state.promised
-        self._leavers: list[tuple[str, str]] = []
+        self._leavers: set[tuple[str, str]] = set()
         self._advance()
 
     @every(seconds=30)
@@ -195,8 +195,8 @@ class DataMine(Agent[Scheme]):
         agent = self._agents.pop(visitor, None)
         self.scrub()
         if agent is not None:
+            self._leavers.add((visitor, agent))
             self.erase_dead_letters(about(visitor, agent))
-            self._leavers.append((visitor, agent))
             del self._visitors[agent]
             if agent != sender(self, message):
                 with suppress(AskError):  # it has ended already

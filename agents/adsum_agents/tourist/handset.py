@@ -21,6 +21,7 @@ from adsum_ontologies import tourist as say
 
 MINE = "datamine"
 MOST_PLACES = 10
+RESUMING_SECONDS = 3.0
 ARRIVAL_CHECKS, CHECK_SECONDS = 100, 0.05
 
 TERMS = """\
@@ -45,24 +46,43 @@ class Handset:
         """Resume the visitor's agents, or fetch them. Only a new visitor needs to `agree`."""
         leaf = self._leaf
         leaf.install(self._tourist_kind(), Monitor)
-        await asyncio.sleep(0)  # stored agents begin to start
-        await leaf.settle()
-        if not self.agent:
-            if not leaf.online:
-                raise OSError("this device has no agent, and cannot reach the town to fetch one")
+        if leaf.online:
+            # A monitor that has been waiting for this device knocks before the answer comes.
             membership = await leaf.ask(MINE, say.ShowMembership(visitor=self._name))
-            if membership.agent is None:
-                print(_terms(self._name, membership.terms), flush=True)
-                if not agree:
-                    return False
-                membership = await leaf.ask(MINE, say.Join(visitor=self._name))
-            await leaf.ask(membership.agent or "", say.MoveTo(node=self._name))
-            await asyncio.wait_for(self._arrived.wait(), 30)
-        elif leaf.online:  # a monitor that has been waiting knocks before this is answered
-            await leaf.ask(MINE, say.ShowMembership(visitor=self._name))
+            if not await self._take_up(membership, agree):
+                return False
+        try:
+            await asyncio.wait_for(self._arrived.wait(), 30 if leaf.online else RESUMING_SECONDS)
+        except TimeoutError:
+            raise OSError("this device has no agent, and could not fetch one") from None
         await self._await_monitor()
         print(f"Ready: {self._name} has the agent {self.agent} on this device", flush=True)
         return True
+
+    async def _take_up(self, membership: say.Membership, agree: bool) -> bool:
+        """Have the agent that the town knows the visitor by, if there is to be one."""
+        if self.agent and self.agent == membership.agent:
+            return True
+        if self.agent:  # the visitor has withdrawn elsewhere, or has used another device
+            await self._end_agent()
+            if membership.agent is None:
+                return False
+            self.agent = ""
+            self.withdrawn.clear()
+            self._arrived.clear()
+        if membership.agent is None:
+            print(_terms(self._name, membership.terms), flush=True)
+            if not agree:
+                return False
+            membership = await self._leaf.ask(MINE, say.Join(visitor=self._name))
+        await self._leaf.ask(membership.agent or "", say.MoveTo(node=self._name))
+        return True
+
+    async def _end_agent(self) -> None:
+        if not self.withdrawn.is_set():
+            with suppress(AskError):  # the town has just ended it
+                await self._leaf.ask(self.agent, say.Withdraw())
+        await self.withdrawn.wait()
 
     async def clear_up(self) -> bool:
         """Once the visitor has no agent: whether the leaf's folder is of no more use."""
@@ -147,8 +167,7 @@ class Handset:
             case "nearby":
                 await self._show_nearby(rest.strip())
             case "withdraw":
-                await self._leaf.ask(self.agent, say.Withdraw())
-                await self.withdrawn.wait()
+                await self._end_agent()
             case _ if position := read_position(line):
                 self._here = position
                 if (await self._leaf.ask(self.agent, say.ShowSituation())).monitor:
