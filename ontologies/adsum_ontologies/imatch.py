@@ -253,7 +253,7 @@ class Show(Action[Overview]):
 
 
 class Listing(Concept):
-    """What a matchmaker knows of somebody. In the roles that are `full`, they take no more calls."""
+    """What a matchmaker knows of somebody. In a role that is `full`, they take no calls."""
 
     interests: Interests = ""
     offers: tuple[Role, ...] = ()
