@@ -8,13 +8,12 @@ import json
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from functools import partial
-from heapq import nsmallest
 from random import Random, SystemRandom
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
 from adsum_agents.tourist.estimator import Estimator
-from adsum_agents.tourist.geo import Located, metres
+from adsum_agents.tourist.geo import Located, metres, metres_between
 from adsum_agents.tourist.noise import (
     OTHER_VISITS_PER_DAY,
     guest_noise,
@@ -210,10 +209,9 @@ def select(
 
 def published_moves(venues: Sequence[Venue]) -> list[tuple[str, str]]:
     """The pairs whose moves are published. They depend on the map alone, never on reports."""
+    nearest = metres_between(venues).argsort(kind="stable")[:, : MOVE_TARGETS + 1].tolist()
     return [
-        (origin.id, target)
-        for origin in venues
-        for _, target in nsmallest(
-            MOVE_TARGETS, ((metres(origin, v), v.id) for v in venues if v is not origin)
-        )
+        (origin.id, venues[target].id)
+        for index, (origin, row) in enumerate(zip(venues, nearest, strict=True))
+        for target in [n for n in row if n != index][:MOVE_TARGETS]
     ]
