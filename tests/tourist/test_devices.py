@@ -66,6 +66,15 @@ async def monitor_of(phone, agent):
     return await eventually(arrived)
 
 
+async def moved(hub, agent, node):
+    """The hub lets go of its copy a moment after the agent has started elsewhere."""
+
+    async def check():
+        return agent not in hub.node.cells and (await hub.ams.agents())[agent].node == node
+
+    await eventually(check)
+
+
 async def gone(hub, *agents):
     async def check():
         return not set(agents) & set(await hub.ams.agents())
@@ -79,7 +88,7 @@ async def test_a_monitor_migrates_and_the_trace_stays_on_the_device(star):
             mine, agent = await enrol(hub, "phone")
             await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
             monitor = await monitor_of(phone, agent)
-            assert (await hub.ams.agents())[monitor].node == "phone"
+            await moved(hub, monitor, "phone")
         # The device restarts in the middle of the visit, and finishes it offline.
         async with star.leaf("phone", *DataMine.spawns, token="phone") as phone:
             star.cut(stay_down=True)
@@ -98,7 +107,7 @@ async def test_a_monitor_follows_to_a_device_that_joins_in_the_middle_of_a_visit
         await hub.ask(agent, say.Rate(happy=False))
         await Handset(phone, VISITOR).take_part(agree=False)
         assert await monitor_of(phone, agent) == monitor
-        assert (await hub.ams.agents())[monitor].node == VISITOR
+        await moved(hub, monitor, VISITOR)
         await phone.ask(agent, a_long_stay(phone))
         assert await reported(mine) == {"open/unhappy/inn": 1}
 
@@ -127,7 +136,7 @@ async def test_an_offline_leaf_hands_its_report_to_a_neighbour(star, tmp_path_fa
         mine, agent = await enrol(hub)
         await Handset(phone, VISITOR, air).take_part(agree=False)
         await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
-        await monitor_of(phone, agent)
+        await moved(hub, await monitor_of(phone, agent), VISITOR)
         star.cut(stay_down=True)
 
         async def offline():
@@ -151,35 +160,30 @@ async def test_an_offline_leaf_hands_its_report_to_a_neighbour(star, tmp_path_fa
         assert counts(mine) == {"open/happy/inn": 1} and list(air.glob("*.report")) == []
 
 
-async def test_a_visitor_keeps_one_agent_through_a_lost_device_and_its_return(star):
-    async def membership():
-        return (await hub.ask(mine, say.ShowMembership(visitor=VISITOR))).agent
-
+async def test_a_device_that_comes_back_takes_up_the_visitors_present_agent(star):
     async with star.hub() as hub:
         mine, first = await enrol(hub)
-        async with star.leaf(VISITOR, token=VISITOR) as lost:
-            await Handset(lost, VISITOR).take_part(agree=False)
-        assert await membership() == first  # being offline ends nothing
-        async with star.leaf(VISITOR, token=VISITOR, durable=False) as borrowed:
-            assert await Handset(borrowed, VISITOR).take_part(agree=True)
-            assert await membership() not in (first, None)
-        async with star.leaf(VISITOR, token=VISITOR) as found:
-            handset = Handset(found, VISITOR)
-            assert await handset.take_part(agree=True)
-            assert first != handset.agent == await membership()
-            await handset.obey("withdraw")
-
-            async def withdrawn():
-                return not mine.store.table("agents")
-
-            await eventually(withdrawn)
+        async with star.leaf(VISITOR, token=VISITOR) as phone:
+            await Handset(phone, VISITOR).take_part(agree=False)
+        assert (await hub.ask(mine, say.Join(visitor=VISITOR))).agent == first
+        await hub.ask(mine, say.Withdraw(visitor=VISITOR))
+        second = (await hub.ask(mine, say.Join(visitor=VISITOR))).agent
+        async with star.leaf(VISITOR, token=VISITOR) as phone:
+            handset = Handset(phone, VISITOR)
+            assert await handset.take_part(agree=False) and handset.agent == second != first
+            await gone(hub, first)
+        await hub.ask(mine, say.Withdraw(visitor=VISITOR))
+        async with star.leaf(VISITOR, token=VISITOR) as phone:
+            assert not await Handset(phone, VISITOR).take_part(agree=True)
+        assert not mine.store.table("agents")
 
 
 async def test_a_monitor_killed_on_the_device_ends_its_visit(star):
     async with star.hub() as hub, star.leaf("phone", *DataMine.spawns, durable=False) as phone:
         mine, agent = await enrol(hub, "phone")
         await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
-        await hub.ams.kill(await monitor_of(phone, agent))
+        await moved(hub, monitor := await monitor_of(phone, agent), "phone")
+        await hub.ams.kill(monitor)
 
         async def over():
             await phone.ask(agent, say.Presence(inside=True))
@@ -195,7 +199,7 @@ async def test_withdrawal_leaves_nothing_in_any_data_folder(star, asked):
         mine, agent = await enrol(hub, "phone")
         await phone.ask(agent, say.Prefer(rules=(RULE,)))
         await hub.ask(mine, say.Purchase(visitor=VISITOR, venue="inn"))
-        monitor = await monitor_of(phone, agent)
+        await moved(hub, monitor := await monitor_of(phone, agent), "phone")
         await phone.ask(agent, say.Locate(positions=(say.Position(lat=INSIDE, lon=20.456),)))
         await phone.ask(agent, say.Rate(happy=True))
         traces = {VISITOR, "rooftop", INSIDE}

@@ -32,8 +32,8 @@ def speaker(agent: Agent[Any], message: Message) -> str:
 
 
 def about(visitor: str, agent: str) -> Callable[[Message], bool]:
-    """Whether a message is from or to a visitor or their agent, or is content that names them."""
-    names = {visitor, f"{PROGRAM}:{visitor}", agent}
+    """Whether a message is from or to a visitor, their leaf or agent, or its content names them."""
+    names = {visitor, f"{PROGRAM}:{visitor}", f"node:{visitor}", agent}
     either = f"{re.escape(visitor)}|{re.escape(agent)}"
     named = re.compile(rf'\b(visitor|agent)"?[\s:]+"?({either})(?![\w.-])')  # in JSON or in SL
 
