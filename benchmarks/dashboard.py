@@ -1,6 +1,6 @@
 """The dashboard's cost with no page open, and its speed under load.
 
-`python -m benchmarks.dashboard` prints both tables; `cost` or `load` as an argument prints one.
+`python -m benchmarks.dashboard cost`, or `load`.
 """
 
 import asyncio
@@ -24,7 +24,7 @@ from benchmarks.messaging.measure import BODY, second_process
 from benchmarks.messaging.ours import Echo, Note, Ping
 
 AGENTS, RATE = 10_000, 50_000
-PAIRS = 10
+PAIRS = 8
 WATCH = 4.0
 
 _MONITOR = """() => {
@@ -50,7 +50,7 @@ async def round_trips(platform: Platform, count: int) -> None:
 
 async def cost() -> None:
     """Alternate runs with and without a server, each long enough for the sweeping timer."""
-    print("| Workload | Bare, a second | With a server | Loss (median of pairs) |")
+    print("| Workload | Bare, a second | With a server | Loss (goal: at most 5%) |")
     print("|---|--:|--:|--:|")
     for name, work, count in (("One-way", one_way, 200_000), ("Ask", round_trips, 70_000)):
         rates: dict[bool, list[float]] = {False: [], True: []}
@@ -60,9 +60,9 @@ async def cost() -> None:
                 if served:
                     await platform.use(Server(platform))
                 await work(platform, 2000)
-                start = time.process_time()
+                start = time.perf_counter()
                 await work(platform, count)
-                rates[served].append(count / (time.process_time() - start))
+                rates[served].append(count / (time.perf_counter() - start))
         loss = statistics.median(1 - b / a for a, b in zip(*rates.values(), strict=True))
         bare, full = map(statistics.median, rates.values())
         print(f"| {name} | {bare:,.0f} | {full:,.0f} | {loss:.1%} |", flush=True)
@@ -144,11 +144,12 @@ def load() -> None:
 
 
 if __name__ == "__main__":
-    wanted = sys.argv[1:] or ["cost", "load"]
-    if "serve" in wanted:
-        uvloop.run(serve())
-    if "cost" in wanted:
-        uvloop.run(cost())
-        print()
-    if "load" in wanted:
-        load()
+    match sys.argv[1:]:
+        case ["serve"]:
+            uvloop.run(serve())
+        case ["cost"]:
+            uvloop.run(cost())
+        case ["load"]:
+            load()
+        case _:
+            sys.exit(__doc__)

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -163,3 +164,9 @@ def test_a_new_project_passes_its_tests(adsum, tmp_path, name):
 def test_df_passes_over_a_service_that_has_no_type(adsum):
     status, out, _ = adsum("df", "singing")
     assert (status, "bard" in out, "songs" in out) == (0, True, False)
+
+
+def test_output_is_utf_8_in_any_locale(running):
+    environment = os.environ | {"ADSUM_DATA": str(running.folder), "PYTHONIOENCODING": "ascii"}
+    command = [sys.executable, "-m", "adsum.cli", "ask", "greeter", "greet", "name=Zoë"]
+    assert "Zoë" in subprocess.check_output(command, env=environment).decode()

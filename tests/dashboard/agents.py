@@ -11,6 +11,10 @@ class Digest(Action[str]):
     data: bytes
 
 
+class Sort(Action[str]):
+    data: str | bytes
+
+
 class Toil(Action[None]):
     pass
 
@@ -79,6 +83,10 @@ class Workshop(Agent):
             raise ValueError(f"cannot make {action!r}")
         await self.ask("till", Pay(amount=action.how_many))
         return action
+
+    @on.request
+    async def sort(self, action: Sort) -> str:
+        return repr(action.data)
 
     @on.request
     async def digest(self, action: Digest) -> str:

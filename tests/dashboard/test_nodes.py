@@ -54,10 +54,18 @@ async def test_a_cluster(tmp_path):
         async with Platform(node="a", nats=nats.url) as a, Platform(node="b", nats=nats.url) as b:
             await a.spawn(Till, "till")
             server = await a.use(Server(a))
-            await b.use(Server(b))
+            hub = await b.use(Server(b))
             headers = {"Authorization": f"Bearer {server.tokens.operator_token}"}
             async with aiohttp.ClientSession(server.url, headers=headers) as http:
                 await sees_each_message_once(a, b, http)
+                token = hub.tokens.operator_token
+                async with Platform(node="attic", join=hub.url, token=token) as leaf:
+                    await leaf.spawn(Till, "purse")
+                    sniffer = await http.get("/api/sniff?agent=purse&recent=10")
+                    while not leaf.node.router.traffic.wanted:  # noqa: ASYNC110
+                        await asyncio.sleep(0.01)
+                    await leaf.ask("purse", Pay(amount=1))
+                    assert (await take(sniffer, 1))[0]["node"] == "attic"
 
 
 async def test_a_participants_leaf_keeps_its_mail_to_itself(server, http):

@@ -180,3 +180,11 @@ def test_looking_around_on_a_phone(running, visit):
     expect(page.locator("body")).to_have_css("background-color", "rgb(246, 247, 249)")
     assert page.evaluate("() => { try { document.body.innerHTML = '<b>' } catch { return 1 } }")
     visit.problems.clear()  # the policy has reported that attempt
+
+
+def test_a_file_for_a_field_of_text_or_bytes_arrives_as_bytes(running, visit):
+    page = visit(running, "compose?agent=workshop&action=sort")
+    file = {"name": "a.bin", "mimeType": "application/octet-stream", "buffer": b"abc"}
+    page.get_by_label("data as a file").set_input_files(file)
+    press(page, "Send")
+    expect(page.get_by_role("region", name="Replies")).to_contain_text("b'abc'")

@@ -109,3 +109,11 @@ def test_nesting_is_counted_exactly(value, levels):
     for level in range(levels):
         value = [[], value] if level % 2 else {"[": value}
     assert too_deep(json.dumps(value).encode()) == (depth(value) > 128)
+
+
+@pytest.mark.parametrize(("receivers", "failures"), [(300, 300), (10_001, 1)])
+async def test_each_unknown_receiver_is_reported_up_to_the_limit(http, receivers, failures):
+    names = " ".join(f"n{number}" for number in range(receivers))
+    response = await http.post("/api/send", data=f"(query-ref :receiver (set {names}) :content x)")
+    lines = (await response.text()).splitlines()
+    assert [json.loads(line)["act"] for line in lines] == ["failure"] * failures

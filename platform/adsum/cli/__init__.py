@@ -1,5 +1,6 @@
 """The `adsum` command. It imports only the subcommand that is run."""
 
+import io
 import sys
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
@@ -47,6 +48,8 @@ _SETTINGS: dict[str, Any] = {
 
 def main() -> None:
     """Run a subcommand. A `ValueError` or an `OSError` is printed as one line."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # no result is lost to a narrow locale
+        sys.stdout.reconfigure(encoding="utf-8", errors=sys.stdout.errors)
     try:
         application(sys.argv[1] if sys.argv[1:] else "")(prog_name="adsum")
     except (ValueError, OSError) as error:

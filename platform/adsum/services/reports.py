@@ -94,7 +94,7 @@ def mail_info(router: Router, mail: Mail) -> MailInfo:
 
 
 def letter_info(node: Node, letter: DeadLetter) -> Letter:
-    """Worked out once, since that means reading the content, and the dashboard asks all the time."""
+    """Worked out once, since it means reading the content, and the dashboard keeps asking."""
     if letter not in _LETTERS:
         _LETTERS[letter] = Letter(
             number=letter.number,
@@ -121,9 +121,12 @@ def shown(router: Router, mail: Mail) -> Any:
         return hidden
     if mail.content_name and not namesakes(mail.content_name):
         return hidden  # only a node that has its class knows which fields are private
+    receiver = router.routes.get(mail.to)
+    accepted = receiver.blueprint.accepted(mail.act) if isinstance(receiver, Cell) else {}
+    kind = accepted.get(mail.content_name or "", Any)
     text = data.decode() if isinstance(data, bytes) else data
     try:
-        value = unpack(content) if isinstance(content, Packed) else _read(mail, text)
+        value = unpack(content, kind) if isinstance(content, Packed) else _read(mail, text)
     except ContentError:
         value = text
     if isinstance(value, Concept):

@@ -12,6 +12,7 @@ from adsum.kernel.router import AMS
 from adsum.kernel.speaker import Speaker
 from adsum.runtime import Platform
 from adsum.services.df import DF
+from adsum.web.limits import MAX_RECEIVERS
 from adsum.web.questions import Questions, cancellation, with_identifiers
 from adsum_ontologies.common import Reason
 
@@ -48,6 +49,9 @@ class Desk:
 
     async def send(self, message: Message) -> None:
         """Whatever goes wrong comes back as a `failure` from the AMS. The caller flushes."""
+        if len(message.receiver) > MAX_RECEIVERS:
+            text = f"a message may have {MAX_RECEIVERS:,} receivers"
+            return self.fail(message, Reason(code="bad-message", text=text))
         self.questions.sent(message)
         try:
             await Speaker.send(self.client, message)
@@ -63,11 +67,9 @@ class Desk:
 
     def fail(self, message: Message, reason: Reason) -> None:
         """Answer a message that could not be sent."""
-        if isinstance(message.content, str):
-            message = message.replace(content=message.content[:1000])
-        else:
-            message = message.replace(content=None)
-        mail = self._router.mail_of(message.replace(reply_to=()), self.client.name, AMS)
+        start = message.content[:1000] if isinstance(message.content, str) else None
+        brief = message.replace(receiver=(), reply_to=(), content=start)
+        mail = self._router.mail_of(brief, self.client.name, AMS)
         self.client._port.push(self._router.answer(mail, "failure", reason, AMS))
 
     async def receive(self) -> tuple[Mail, Message] | None:

@@ -17,6 +17,9 @@ RATE, BURST = 100, 200
 IN_FLIGHT = 64
 """Open requests and connections of one participant."""
 
+MAX_RECEIVERS = 10_000
+"""Of one raw message. A client's mailbox holds as many replies."""
+
 STALL = 30.0
 """Seconds for which a request's body may pause."""
 

@@ -14,7 +14,7 @@ SAYS_NO = ("refuse", "failure", "not-understood")
 
 _STREAMING = ("subscribe", "request-whenever")
 _ANSWERED = (*ASKING, *_STREAMING, "request-when", "cfp", "propose", "accept-proposal")
-_REMEMBERED = 200_000
+_REMEMBERED = 20_000
 _QUOTED = re.compile(r"'([^'\s]+)'")
 
 _Key = tuple[str, str, str | None]

@@ -14,7 +14,6 @@ from adsum.kernel.network import steward_of
 from adsum.runtime import Platform
 from adsum.services.recent import Recorder
 from adsum.services.sniffer import Line, Sniff, Tap
-from adsum.transport.hub import Hub
 from adsum.web.bodies import flushed, stream
 from adsum.web.guard import Denied, require_operator
 from adsum.web.observer import observing
@@ -62,13 +61,11 @@ class Sniffing:
 
     def _other_nodes(self) -> list[str]:
         """Those that are online and run under an operator's token."""
-        network = self._platform.node.network
-        leaves = network.roster.leaves if isinstance(network, Hub) else {}
+        others = self._platform.node.network.others()
         return [
             node.name
-            for node in network.others()
-            if node.online
-            and (node.role != "leaf" or (node.name in leaves and leaves[node.name].operator))
+            for node in others
+            if node.online and (node.role != "leaf" or node.owner == "operator")
         ]
 
     async def _follow_others(self, client: Client, query: Sniff, tap: Tap) -> None:

@@ -1,10 +1,10 @@
 """How long the codecs take on ordinary messages, and how parsing time grows with size.
 
-Run it with `python benchmarks/acl/codecs_speed.py`. It fails if a parser is not linear.
+`python -m benchmarks.acl.speed ordinary`, or `growth`, which fails if a parser is not linear.
 """
 
 import sys
-import time
+import timeit
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -15,6 +15,7 @@ from adsum.acl import AID, Message, bitefficient, content, envelope, json, sl, s
 from adsum.acl.errors import MAX_SIZE, ParseError
 from adsum_ontologies import Action
 from adsum_ontologies.management import DFAgentDescription, Search, ServiceDescription
+from benchmarks.common import best, duration, header, row
 
 SIZES = (MAX_SIZE // 64, MAX_SIZE // 8, MAX_SIZE)
 WORST_GROWTH = 4
@@ -52,17 +53,6 @@ SHAPES: dict[str, tuple[Callable[[bytes], object], bytes, bytes, bytes]] = {
 
 class Echo(Action[str]):
     text: str
-
-
-def seconds(call: Callable[[], object], times: int, rounds: int = 3) -> float:
-    """The processor time of one call, from the best of a few rounds."""
-    best = float("inf")
-    for _ in range(rounds):
-        start = time.process_time()
-        for _ in range(times):
-            call()
-        best = min(best, time.process_time() - start)
-    return best / times
 
 
 def ordinary() -> dict[str, tuple[Callable[[], Any], Callable[[Any], object]]]:
@@ -106,23 +96,31 @@ def attempt(parse: Callable[[bytes], object], data: bytes) -> None:
         parse(data)
 
 
-def main() -> int:
-    print("| Job | Write, µs | Read, µs |\n|---|---|---|")
+def print_ordinary() -> None:
+    header("Job", "Write", "Read")
     for name, (write, read) in ordinary().items():
-        figures = (seconds(call, 1000) * 1e6 for call in (write, partial(read, write())))
-        print(f"| {name} | {' | '.join(f'{figure:.1f}' for figure in figures)} |")
-    print(f"\n| Input | {' | '.join(f'{size >> 10} KiB' for size in SIZES)} |\n|---|---|---|---|")
-    linear = True
+        calls = (
+            partial(timeit.timeit, one, number=1000) for one in (write, partial(read, write()))
+        )
+        row(name, *(duration(best(call, 3) / 1000) for call in calls))
+
+
+def print_growth() -> None:
+    """For each parser, the shape of input that costs most at the size limit."""
+    worst: dict[str, tuple[float, str, list[float]]] = {}
     for name, (parse, start, part, end) in SHAPES.items():
         per_byte = []
         for size in SIZES:
             data = start + part * ((size - len(start + end)) // len(part)) + end
-            per_byte.append(seconds(partial(attempt, parse, data), 1, 2) / len(data) * 1e9)
-        linear &= per_byte[-1] < WORST_GROWTH * per_byte[0]
-        print(f"| {name} | {' | '.join(f'{figure:.0f}' for figure in per_byte)} |")
-    print("\nNanoseconds for each byte:", "linear" if linear else "NOT LINEAR")
-    return 0 if linear else 1
+            per_byte.append(best(partial(attempt, parse, data), 2) / len(data) * 1e9)
+        if per_byte[-1] > WORST_GROWTH * per_byte[0]:
+            sys.exit(f"{name} is not linear: {per_byte} ns for each byte")
+        parser, found = name.partition(",")[0], (per_byte[-1], name, per_byte)
+        worst[parser] = max(worst.get(parser, found), found)
+    header("Nanoseconds for each byte", *(f"{size >> 10:,} KiB" for size in SIZES))
+    for _, name, per_byte in worst.values():
+        row(name, *(f"{figure:.0f}" for figure in per_byte))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    {"ordinary": print_ordinary, "growth": print_growth}[sys.argv[1]]()
