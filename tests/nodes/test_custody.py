@@ -22,7 +22,9 @@ async def pour(sender):
     assert await sender.ask("sieve", Passed()) == len(HANDLED)
     for n in WAITING:
         await sender.inform("sieve", Grain(n=n, sticks=True))
-    await sender.node.network.courier.delivered([sender.node.router.routes["sieve"]])
+    await sender.node.network.courier.delivered([channel := sender.node.router.routes["sieve"]])
+    while len(channel._unhandled) > len(WAITING):  # noqa: ASYNC110
+        await asyncio.sleep(0.01)
 
 
 async def returned(sender, count):
@@ -39,7 +41,7 @@ async def test_senders_are_told_of_a_mailbox_that_a_crash_took(tmp_path, link, a
         async with Platform(nats=nats) as home:
             server = await home.use(Server(home, token=(token := "t" * 32)))
             way = ("--nats", nats) if nats else ("--join", server.url)
-            env = {"ADSUM_LEASE": "4", "ADSUM_TOKEN": token}
+            env = {"ADSUM_LEASE": "6", "ADSUM_TOKEN": token}
             far = Running(
                 tmp_path / "far", sieves.__file__, "--no-bundled", "--node=x", *way, env=env
             )

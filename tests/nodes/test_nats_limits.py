@@ -3,6 +3,7 @@
 import asyncio
 import random
 import signal
+from contextlib import ExitStack
 
 import pytest
 
@@ -88,8 +89,10 @@ async def test_a_df_entry_that_nats_cannot_hold_stops_nothing(tmp_path, caplog, 
 
 async def test_streams_are_not_made_with_one_copy_because_a_server_is_down(tmp_path, monkeypatch):
     monkeypatch.setattr(jet, "_CREATE", 4)
-    with Servers(tmp_path, 3) as servers:
-        servers.kill(2)
+    with ExitStack() as stack:
+        servers = stack.push(Servers(tmp_path, 3))
+        servers.start(0)
+        servers.start(1)
         with pytest.raises(OSError, match="JetStream"):
             async with node(servers, "a"):
                 pass
@@ -118,4 +121,12 @@ async def test_a_full_store_refuses_work_until_there_is_room(tmp_path):
 async def test_tls_in_the_url_is_not_given_up_for_a_server_without_it(tmp_path):
     with Servers(tmp_path) as servers, pytest.raises(OSError, match=r"secure|TLS"):
         async with Platform(node="a", nats=servers.url.replace("nats://", "tls://secret@")):
+            pass
+
+
+async def test_a_server_without_jetstream_is_named_at_once(tmp_path):
+    servers = Servers(tmp_path)
+    (tmp_path / "nats-0.conf").write_text(f'listen: "127.0.0.1:{servers.ports[0]}"')
+    with servers, pytest.raises(OSError, match="no JetStream"):
+        async with Platform(node="a", nats=f"{servers.url},"):
             pass

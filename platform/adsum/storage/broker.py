@@ -63,7 +63,7 @@ class Broker(Client):
 @contextlib.asynccontextmanager
 async def connected(urls: str, name: str) -> AsyncIterator[Broker]:
     """A connection that is made again whenever it drops. Only the first must succeed."""
-    servers = [url.strip() for url in urls.split(",")]
+    servers = [url.strip() for url in urls.strip(", ").split(",")]
     client, errors = Broker(), list[Exception]()
     hopeless = asyncio.Event()
 
@@ -94,7 +94,7 @@ async def connected(urls: str, name: str) -> AsyncIterator[Broker]:
             cause = "; ".join(dict.fromkeys(str(error) or repr(error) for error in causes))
             hosts = ", ".join(url.rpartition("@")[2].rpartition("//")[2] for url in servers)
             raise OSError(f"cannot connect to NATS at {hosts}: {cause}")
-        _check_server(client)
+        await _check_server(client)
         up = True
         yield client
     finally:
@@ -104,12 +104,17 @@ async def connected(urls: str, name: str) -> AsyncIterator[Broker]:
         await stop_task(asyncio.ensure_future(_close(client)), after=1)
 
 
-def _check_server(client: Client) -> None:
+async def _check_server(client: Client) -> None:
     version = client.connected_server_version
     if (version.major or 0, version.minor or 0) < _OLDEST:
         raise OSError("a cluster needs nats-server {}.{} or later".format(*_OLDEST))
     if client.max_payload < _LEAST_PAYLOAD:
         raise OSError(f"a cluster needs NATS's max_payload to be {_LEAST_PAYLOAD >> 10}KB or more")
+    if not client._server_info.get("jetstream"):  # another server may have it
+        try:
+            await client.request("$JS.API.INFO", timeout=5)
+        except nats.errors.Error:
+            raise OSError("this NATS has no JetStream; start nats-server with -js") from None
 
 
 async def _close(client: Client) -> None:

@@ -77,7 +77,7 @@ class Stream:
 
     async def create(self, *, keep: int = -1) -> None:
         """Make sure that the stream exists, on three servers unless there is only one."""
-        cause = "JetStream does not answer; start nats-server with -js"
+        cause = "JetStream does not answer; check the servers' logs, and this user's permissions"
 
         async def add() -> None:
             nonlocal cause

@@ -32,6 +32,7 @@ MTP = "fipa.mts.mtp.http.std"
 
 _DRAIN = 2.0
 _KEPT = 1024
+_SHORT = 2048
 
 
 class FipaHttp:
@@ -162,7 +163,7 @@ class FipaHttp:
             if len(payload) > MAX_SIZE:
                 raise ValueError(f"it has {len(payload):,} bytes, and the limit is {MAX_SIZE:,}")
             envelope = _envelope(mail.to, urls, message.sender, self._router.addresses)
-            filled = envelope % (len(payload), _date(int(time.time() * 1000)))
+            filled = envelope % (len(payload), _date(int(time.time())))
             return Post(mail, urls, join(filled, payload))
         except (TypeError, ValueError) as error:
             self.border.unwritable(mail, f"cannot send this to {mail.to}: {error}")
@@ -187,7 +188,8 @@ class FipaHttp:
             self._check_host(head.host)
         written, payload = split(body, head.delimiter)
         try:
-            envelope = envelopes.decode(written)
+            read = _read_short_envelope if len(written) < _SHORT else envelopes.decode
+            envelope = read(written)
         except ParseError as error:
             raise Refusal(400, f"the envelope cannot be read: {error}") from None
         try:
@@ -233,13 +235,13 @@ def _envelope(to: str, urls: tuple[Url, ...], sender: str, addresses: tuple[str,
     return written.replace(b"<date>%b<" % _date(0), b"<date>%b<")
 
 
-def _date(milliseconds: int) -> bytes:
-    return b"%b%03dZ" % (_second(milliseconds // 1000), milliseconds % 1000)
-
-
 @lru_cache(maxsize=2)
-def _second(seconds: int) -> bytes:
-    return write_utc(datetime.fromtimestamp(seconds, UTC)).encode().removesuffix(b"000Z")
+def _date(seconds: int) -> bytes:
+    """Whole seconds, so that envelopes recur and their reader need not parse each."""
+    return write_utc(datetime.fromtimestamp(seconds, UTC)).encode()
+
+
+_read_short_envelope = lru_cache(maxsize=_KEPT)(envelopes.decode)
 
 
 def _several(given: Iterable[str]) -> Iterable[str]:
