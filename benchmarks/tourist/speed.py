@@ -52,7 +52,7 @@ def _calls() -> Iterator[Call]:
         yield call("`load-venues`", action=load, function=partial(read_venues, load.file))
         yield call("`nearby`", action=HERE, function=partial(mine.outlooks, 0, CENTRE))
         tour = partial(Planner.of(mine.atlas()).tour, TOUR.start, TOUR.end, TOUR.stops)
-        yield call("`plan-tour`", action=TOUR, function=tour)
+        yield call("`plan-tour`", action=TOUR, function=tour, before=[load, TOUR])
 
 
 def interfaces() -> None:
