@@ -28,6 +28,12 @@ from benchmarks.interfaces import ADSUM, Call, running, time_calls
 SIZES = ("small", "large", "tenfold")
 SMALL_LINES = 100
 SITES = 3
+FIND_RULES = """async () => {
+  document.querySelector(".mining tbody")?.replaceChildren();
+  document.querySelector(".mining button.primary").click();
+  while (!document.querySelector(".mining tbody tr")) await new Promise(requestAnimationFrame);
+  await new Promise(requestAnimationFrame);
+}"""
 
 
 class Job(NamedTuple):
@@ -141,19 +147,18 @@ async def distributed(scratch: Path) -> None:
 
 def page(scratch: Path) -> None:
     with running() as up, up.page("page/mining") as view:
-
-        def find_rules() -> None:
-            view.evaluate("document.querySelector('.mining tbody')?.replaceChildren()")
-            view.get_by_role("button", name="Find rules").click()
-            view.locator(".mining tbody tr").first.wait_for()
-
         for size in SIZES:
             call = call_of("rules", size, scratch)
             action: Any = call.action
             view.locator("input[type=file]").set_input_files(str(call.command[2]))
             view.locator("input[name=support]").fill(str(100 * action.min_support))
             title = f"The page's rules, {len(action.baskets.splitlines()):,} baskets"
-            compare(title, best(find_rules), "HTTP", best(up.asking("miner", action)))
+            compare(
+                title,
+                best(partial(view.evaluate, FIND_RULES)),
+                "HTTP",
+                best(up.asking("miner", action)),
+            )
 
 
 def main(part: str = "calls", *words: str) -> None:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Protocol
@@ -67,6 +68,9 @@ def _sort_key(label: Any) -> tuple[int, Any]:
 
 def label_order(labels: Sequence[Any]) -> Array:
     """The item codes in the order of their labels. Among mixed labels, numbers come first."""
+    if len(labels) > 256 and set(map(type, labels)) == {int}:
+        with suppress(OverflowError):
+            return np.argsort(np.array(labels, np.int64), kind="stable").astype(np.int32)
     try:
         order = sorted(range(len(labels)), key=labels.__getitem__)
     except TypeError:

@@ -15,6 +15,9 @@ from adsum_miners.jit.primitives import PythonFunction, word_at
 _BATCH = 1 << 16  # rows between two chances for Ctrl+C and for other threads
 _CACHE = 1 << 14  # slots that remember the codes of integers
 _TYPE_FIELD = object.__basicsize__ - 8  # an object's header ends with its type, in every build
+_SIZE_FIELD, _ITEMS_FIELD = object.__basicsize__, object.__basicsize__ + 8  # of a list
+_SMALL = tuple(range(257))  # CPython has one object for each, and this keeps it at its address
+_LASTING = 1 << 9
 
 _size = PythonFunction("PyObject_Size", 1)
 _list_size = PythonFunction("PyList_Size", 1)
@@ -57,10 +60,12 @@ def _encode(
     offsets: Array,
     codes: Array,
     code_of: int,
-    cache: Array,
+    caches: tuple[Array, Array, Array],
     list_type: int,
     int_type: int,
 ) -> bool:
+    """Integers are remembered by value in `cache`, and `small` ones by address in `lasting`."""
+    cache, lasting, small = caches
     for index in range(len(offsets) - 1):
         row = _list_item(rows, first + index)
         _hold(row)
@@ -71,10 +76,16 @@ def _encode(
         failed = row == 0
         target = codes[offsets[index] : offsets[index + 1]]
         for position in range(0 if failed else len(target)):
-            item = _list_item(row, position) if is_list else _tuple_item(row, position)
-            if not item:
+            if position >= word_at(row + _SIZE_FIELD):
                 failed = True
                 break
+            if is_list:
+                item = word_at(word_at(row + _ITEMS_FIELD) + 8 * position)
+            else:
+                item = _tuple_item(row, position)
+            if lasting[np.uint64(item >> 5 & (_LASTING - 1)), 0] == item:
+                target[position] = lasting[np.uint64(item >> 5 & (_LASTING - 1)), 1]
+                continue
             value = -1
             if word_at(item + _TYPE_FIELD) == int_type:
                 value = _as_integer(item)
@@ -91,6 +102,9 @@ def _encode(
                 break
             target[position] = _as_integer(code)
             _release(code)
+            if 0 <= value <= 256 and item == small[value]:
+                lasting[item >> 5 & (_LASTING - 1), 0] = item
+                lasting[item >> 5 & (_LASTING - 1), 1] = target[position]
             if value != -1:
                 cache[value & (_CACHE - 1), 0] = value
                 cache[value & (_CACHE - 1), 1] = target[position]
@@ -114,11 +128,11 @@ def encode_quickly(
     if not compiled(_measure)(id(rows), offsets):
         return None
     codes = np.empty(offsets[-1], np.int32)
-    cache = np.full((_CACHE, 2), -1)
+    caches = np.full((_CACHE, 2), -1), np.full((_LASTING, 2), -1), np.array(list(map(id, _SMALL)))
     for first in range(0, len(rows), _BATCH):
         part = offsets[first : first + _BATCH + 1]
         if not compiled(_encode)(
-            id(rows), first, part, codes, id(code_of), cache, id(list), id(int)
+            id(rows), first, part, codes, id(code_of), caches, id(list), id(int)
         ):
             return None
     return offsets, codes
