@@ -200,3 +200,11 @@ def test_names_in_options_and_tables_may_differ_in_letter_case(write, mine):
     assert mine("itemsets shop.csv --min-count 2 --require Tea")[0]["items"] == ["tea"]
     levels = mine("itemsets shop.csv --min-count 2 --taxonomy groups.csv")
     assert [row["items"] for row in levels] == [["food"], ["tea"]]
+
+
+def test_a_class_or_category_in_another_letter_case_is_the_same_one(write, mine):
+    write("days.csv", "sky,play\n" + "sun,yes\nrain,no\n" * 3 + "Sun,YES\nRAIN,No\n")
+    rules = {
+        (*row["conditions"], row["prediction"], row["records"]) for row in mine("tree days.csv")
+    }
+    assert rules == {("sky = sun", "yes", 4), ("sky = rain", "no", 4)}

@@ -225,3 +225,30 @@ def test_a_header_of_many_columns_is_matched_in_linear_time(monkeypatch):
     table = read_table("\n".join([",".join(names), *[",".join("0" * 500)] * 20]).encode(), names)
     assert table.names == names
     assert len(keys) < 10 * len(names)
+
+
+@pytest.mark.parametrize("rows", [0, 4])
+@pytest.mark.parametrize(
+    "column",
+    [
+        pl.Series([" a", None, "a", ""]),
+        pl.Series(["a", None, "b", "a"], dtype=pl.Categorical),
+        pl.Series(["a", None, "b", "a"], dtype=pl.Enum(["b", "a"])),
+        pl.Series([1.0, None, float("nan"), 2.5]),
+        pl.Series([True, None, False, True]),
+        pl.Series([1, None, 2, 1]).cast(pl.Date),
+        pl.Series([1, None, 2, 1]).cast(pl.Datetime("ns", "UTC")),
+        pl.Series([1, None, 2, 1]).cast(pl.Decimal(5, 2)),
+        pl.Series([b"a", None, b"b", b"a"]),
+        pl.Series([[1], None, [], [1]]),
+        pl.Series([None] * 4),
+    ],
+    ids=lambda column: str(column.dtype),
+)
+def test_the_different_texts_of_any_parquet_column(column, rows):
+    file = io.BytesIO()
+    pl.DataFrame({"x": column[:rows]}).write_parquet(file)
+    table = read_table(file.getvalue())
+    places, texts = table.distinct("x")
+    assert [texts[place] for place in places] == table.text("x")
+    assert len(set(texts)) == len(texts)

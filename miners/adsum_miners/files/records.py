@@ -12,22 +12,27 @@ from adsum_miners.tables.cells import MISSING, are_plain, is_number
 from adsum_miners.tables.table import Places, locate
 
 from .opening import separator_of
+from .spelling import usual_spellings
 from .tabular import numbers_in
 
 
 class Texts:
-    """A column of text, which trees read as they do one of pandas."""
+    """A column of text, each in its usual spelling. Trees read it as they do one of pandas."""
 
     dtype = "str"
 
     def __init__(self, places: Places, texts: list[str]) -> None:
-        self._places, self._texts = places, texts
+        self._places = np.asarray(places)
+        self._texts = np.array(usual_spellings(texts, self._places), object)
 
     def __len__(self) -> int:
         return len(self._places)
 
     def factorize(self) -> tuple[Array, Array]:
-        return np.asarray(self._places), np.array(self._texts, object)
+        return self._places, self._texts
+
+    def tolist(self) -> list[str]:
+        return list(self._texts[self._places].tolist())
 
 
 class Records:
@@ -64,7 +69,7 @@ class Records:
         """Each column as text, or as floats and None if it holds numbers and is not in `text`."""
         table = self.table
         return {
-            name: table.numbers(own) if numeric else table.text(own)
+            name: table.numbers(own) if numeric else Texts(*table.distinct(own)).tolist()
             for name, own, numeric in self._kinds(text)
         }
 

@@ -11,14 +11,13 @@ from adsum_miners.jit import Array
 
 T = TypeVar("T")
 
-_SHORTEST_WORD = 3
 _DIGIT = re.compile(r"\d")
 
 
 def item_key(text: str) -> str:
     """The same for each way to type a name. In a code such as `M` or `85123a`, case counts."""
     text = " ".join(normalize("NFC", text).split())
-    is_code = len(text) < _SHORTEST_WORD or (" " not in text and _DIGIT.search(text))
+    is_code = len(text) == 1 or (" " not in text and _DIGIT.search(text))
     return text if is_code else text.casefold()
 
 

@@ -10,6 +10,7 @@ import json
 import struct
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -129,5 +130,7 @@ def _processor() -> tuple[str, ...]:
 
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    features = llvm.get_host_cpu_features().flatten()
+    features = ""
+    with suppress(RuntimeError):  # LLVM cannot tell on every system
+        features = llvm.get_host_cpu_features().flatten()
     return llvm.get_process_triple(), llvm.get_host_cpu_name(), features

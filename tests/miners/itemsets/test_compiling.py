@@ -152,3 +152,14 @@ def test_a_plain_search_gives_way_sooner_to_code_that_is_on_disk():
     assert running._is_overdue(run, running.PATIENCE / 2)
     run.kernel(lean_kernel(lambda: None))
     assert not running._is_overdue(run, running.PATIENCE / 2)
+
+
+def test_stored_code_that_calls_one_of_numbas_own_functions_still_links(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    work = """
+import math
+from adsum_miners.jit import compiled, lean_kernel
+assert compiled(lean_kernel(lambda n: math.lgamma(n)))(2.0) == 0
+"""
+    for _ in range(2):
+        subprocess.run([sys.executable, "-c", work], check=True)
