@@ -1,5 +1,7 @@
+import io
 import json
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -53,3 +55,16 @@ def test_an_empty_result_keeps_its_header(capsys):
 def test_a_suffix_that_cannot_be_written_is_refused(tmp_path):
     with pytest.raises(TableError, match=r"cannot write \.xlsx"):
         write_table(ROWS, output=tmp_path / "out.xlsx")
+
+
+@pytest.mark.parametrize("format", ["table", "jsonl", "csv"])
+def test_standard_output_is_utf_8_whatever_the_locale(format, monkeypatch):
+    monkeypatch.setattr("sys.stdout", stdout := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    write_table([{"item": "café"}], format)
+    stdout.flush()
+    assert "café".encode() in stdout.buffer.getvalue()
+
+
+def test_numpy_numbers_stay_numbers_in_json(capsys):
+    write_table([{"a": np.float64(0.5), "b": np.int32(2), "c": np.float64("inf")}], "jsonl")
+    assert capsys.readouterr().out == '{"a":0.5,"b":2,"c":null}\n'

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import json
-import math
 import os
 import re
 import sys
@@ -87,7 +85,7 @@ def write_table(
             lines = [list(cells), *zip(*cells.values(), strict=True)]
             csv.writer(file, lineterminator="\n").writerows(map(_safe, line) for line in lines)
         else:
-            file.writelines(_json_lines(cells))
+            file.write(_json_lines(cells))
 
 
 def write_frames(frames: Iterable[pl.DataFrame], format: Format, output: Output) -> None:
@@ -113,7 +111,11 @@ def write_frames(frames: Iterable[pl.DataFrame], format: Format, output: Output)
 
 
 def _open(output: Output) -> AbstractContextManager[TextIO]:
-    return open(output, "w", encoding="utf-8", newline="") if output else nullcontext(sys.stdout)
+    if output:
+        return open(output, "w", encoding="utf-8", newline="")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
+    return nullcontext(sys.stdout)
 
 
 def _flat_series(column: pl.Series) -> pl.Series:
@@ -146,11 +148,17 @@ def _safe(value: object) -> str:
     return f"'{text}" if not isinstance(value, int | float) and re.match(_FORMULA, text) else text
 
 
-def _json_lines(cells: Cells) -> Iterator[str]:
-    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_plain).encode
-    for row in zip(*cells.values(), strict=True):
-        finite = (None if isinstance(v, float) and not math.isfinite(v) else v for v in row)
-        yield encode(dict(zip(cells, finite, strict=True))) + "\n"
+def _json_lines(cells: Cells) -> str:
+    from msgspec.json import Encoder
+
+    def simple(value: Any) -> object:
+        return value.item() if hasattr(value, "item") else str(value)  # NumPy's numbers have it
+
+    columns = (
+        [_plain(v) if isinstance(v, date) else v for v in values] for values in cells.values()
+    )
+    rows = [dict(zip(cells, row, strict=True)) for row in zip(*columns, strict=True)]
+    return Encoder(enc_hook=simple).encode_lines(rows).decode()
 
 
 def _shown(value: object) -> str:
