@@ -65,7 +65,7 @@ def test_all_that_a_visitor_can_add_in_a_day_costs_at_most_epsilon(limit):
             report(mine, "ada", at.id, now, happy=happy, came_from=VENUES[n - 1].id, issued=0)
             for n, (at, happy) in enumerate(zip(VENUES, (None, True, False), strict=True))
         ]
-        for now in range(0, DAY + 6 * HOUR, 3 * HOUR)
+        for now in range(0, DAY, 3 * HOUR)
     }
     for now, reports in hoard.items():
         for sealed in reports:
@@ -75,6 +75,15 @@ def test_all_that_a_visitor_can_add_in_a_day_costs_at_most_epsilon(limit):
     assert added.total() == limit
     spent = limit * guest_noise(policy).epsilon + moves * move_noise(policy).epsilon
     assert spent + others * town_noise(policy).epsilon == pytest.approx(log(3))
+
+
+def test_a_late_report_draws_on_the_day_that_it_arrives():
+    store = {}
+    mine = open_mine(store)
+    late = report(mine, "ada", now=DAY + 60, issued=DAY - 60)
+    mine.accept(late, DAY + 60)
+    assert mine.accept(report(mine, "ada", "cafe", DAY + HOUR), DAY + HOUR) == "noted"
+    assert under(store, "open/") == {"open/happy/inn": 1, "open/others": 1}
 
 
 def test_an_unclear_visit_leaves_the_days_verdict_for_the_next():

@@ -19,14 +19,17 @@ from adsum_agents.tourist.store import Store, take_all
 from adsum_ontologies.tourist import Policy
 
 _DAY = Struct(">q")
-_CLAIMS = Struct(">16s16s16s16s16s")
+_CLAIMS = Struct(">16s16s32s32s")
 _FORMAT = b"adsum tourist token 1"
 
 
 class Token(NamedTuple):
-    """An opened token. `guest` is the mark for the window in which it was opened."""
+    """An opened token, with its keys in the store.
 
-    day: int
+    The marks are those of the day on which it was opened. If a late report drew on another day's
+    allowance than its window's, one day's reports could change what counts of the next day's.
+    """
+
     venue: bytes
     serial: str
     holder: str
@@ -46,9 +49,7 @@ class Mint:
         claims = _CLAIMS.pack(
             venue_code(venue),
             secrets.token_bytes(16),
-            _mark(today, visitor),
-            _mark(today, visitor, venue),
-            _mark(tomorrow, visitor, venue),
+            *(_mark(keys, visitor) + _mark(keys, visitor, venue) for keys in (today, tomorrow)),
         )
         return _DAY.pack(day) + AESSIV(today[:64]).encrypt(claims, [_FORMAT])
 
@@ -64,24 +65,23 @@ class Mint:
             claims = AESSIV(bytes.fromhex(keys)[:64]).decrypt(token[_DAY.size :], [_FORMAT])
         except InvalidTag:
             return None
-        venue, serial, holder, guest_today, guest_tomorrow = _CLAIMS.unpack(claims)
-        guest = guest_today if window // self._policy.windows_per_day == day else guest_tomorrow
-        return Token(day, venue, serial.hex(), holder.hex(), guest.hex())
+        venue, serial, that_day, next_day = _CLAIMS.unpack(claims)
+        today = window // self._policy.windows_per_day
+        marks = (that_day if today == day else next_day).hex()
+        serial, holder = f"spent/{day}/{serial.hex()}", f"spent/{today}/{marks[:32]}"
+        return Token(venue, serial, holder, guest=f"guest/{marks[32:]}")
 
     def spend(self, token: Token) -> bool:
         """Use a token up. False if it was spent before, or its holder has counted here already."""
-        serial, guest = f"spent/{token.day}/{token.serial}", f"guest/{token.guest}"
-        if serial in self._store:
-            return False
-        self._store[serial] = True
-        if guest in self._store:
-            return False
-        self._store[guest] = True
+        for key in (token.serial, token.guest):
+            if key in self._store:
+                return False
+            self._store[key] = True
         return True
 
     def draw(self, token: Token, allowance: str, most: int) -> bool:
         """Take one from a daily allowance of the token's holder. False once `most` are taken."""
-        key = f"spent/{token.day}/{token.holder}/{allowance}"
+        key = f"{token.holder}/{allowance}"
         if (taken := self._store.get(key, 0)) >= most:
             return False
         self._store[key] = taken + 1
