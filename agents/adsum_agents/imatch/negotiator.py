@@ -126,9 +126,8 @@ class Negotiator(Agent[Dossier]):
         errors: list[AskError] = []
         async with AsyncExitStack() as calls:
             while uncalled and (lacking := self.state.lacks(role)):
-                if len(offers) >= lacking and offers[lacking - 1][0].utility >= best_case(
-                    uncalled[0]
-                ):
+                bar = offers[lacking - 1][0].utility if len(offers) >= lacking else -1
+                if bar >= best_case(uncalled[0]):
                     break
                 wave, uncalled = {one.agent: one for one in uncalled[:size]}, uncalled[size:]
                 size *= 2
@@ -138,14 +137,10 @@ class Negotiator(Agent[Dossier]):
                 calling = self.call_for_proposals(wave, call, within=PATIENCE, offer=say.Card)
                 bids = await calls.enter_async_context(calling)
                 errors += bids.errors.values()
-                offers += (
-                    (
-                        self._match(role, True, bid.offer, wave[self._in_full(bid.bidder)]),
-                        bid.accept,
-                    )
-                    for bid in bids
-                    if self.state.welcomes(bid.offer)
-                )
+                for bid in bids:
+                    if self.state.welcomes(bid.offer):
+                        fit = wave[self._in_full(bid.bidder)]
+                        offers.append((self._match(role, True, bid.offer, fit), bid.accept))
                 offers.sort(key=lambda offer: -offer[0].utility)
             for match, accept in offers:
                 if self.state.lacks(role):
