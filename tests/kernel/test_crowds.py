@@ -101,3 +101,26 @@ async def test_resuming_one_agent_does_not_look_at_those_whose_class_is_absent(t
         assert [one.name for (one,) in awakened] == ["a", "b"]
         platform.install(Other)
         assert await platform.ask("c", Add()) == 1
+
+
+async def test_a_subscription_that_is_slow_to_end_still_ends(platform):
+    """With thousands of subscribers, some always take longer than a stopping agent waits."""
+    ended = []
+
+    class Slow(Agent):
+        @on.subscribe
+        async def watch(self, query: Add):
+            try:
+                yield 1
+                await asyncio.Future()
+            finally:
+                await asyncio.sleep(5)
+                ended.append(True)
+
+    await platform.spawn(Slow)
+    await platform.subscribe("slow", Add())
+    await asyncio.sleep(1)
+    await platform.ams.kill("slow")
+    await asyncio.sleep(10)
+    assert ended
+    assert not [task for task in platform.node.tasks if task.get_name().startswith("slow")]

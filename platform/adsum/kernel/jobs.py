@@ -37,7 +37,7 @@ class Loan(Waiter):
 
 
 class Job(Scope):
-    __slots__ = ("agreed", "cell", "hold", "seen", "streams", "task", "withdrawn")
+    __slots__ = ("agreed", "cell", "hold", "seen", "stopped", "streams", "task", "withdrawn")
 
     def __init__(self, cell: "Cell", label: str, mail: Mail | None = None) -> None:
         super().__init__(cell.name)
@@ -47,6 +47,8 @@ class Job(Scope):
         self.cause = mail.id if mail else 0
         self.task: asyncio.Task[Any] | None = None
         self.streams = self.withdrawn = self.agreed = False
+        self.stopped = False
+        """Whether its agent has halted, so that no turn will come however long it takes to end."""
         self.seen = changes(cell)
         self.hold = Waiter(cell.router.scheduler, self)
         """What the cell waits for while this job has its turn."""
@@ -127,7 +129,7 @@ class Job(Scope):
         cell = self.cell
         error: BaseException | None = None
         while True:
-            while cell.holder is not self and not cell.jobs.stopping:
+            while cell.holder is not self and not (self.stopped or cell.jobs.stopping):
                 try:
                     yield from self.take_turn().__await__()
                 except asyncio.CancelledError as cancelled:
@@ -252,7 +254,7 @@ class Jobs:
             if cell.keeper is not None:
                 cell.keeper.save(mail, [])
         except FAULTS as error:
-            if self.stopping or job.withdrawn or was_cancelled(job.task, error):
+            if job.stopped or job.withdrawn or was_cancelled(job.task, error):
                 raise asyncio.CancelledError from error
             dispatch.decline(cell, job, mail, error)
         job.mail = None
@@ -326,6 +328,8 @@ class Jobs:
         self.stopping = True
         jobs = list(self.running)
         tasks = [job.task for job in jobs if job.task]
+        for job in jobs:
+            job.stopped = True
         for task in tasks:
             task.cancel()
         if tasks:
