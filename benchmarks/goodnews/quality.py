@@ -1,7 +1,4 @@
-"""Measures every quality figure of the Domain Experts.
-
-python -m benchmarks.goodnews.quality DATA/news
-"""
+"""The quality of the Domain Experts: `targets`, or the matrix of the `five-classes`."""
 
 import sys
 from collections.abc import Sequence
@@ -16,8 +13,9 @@ from adsum_agents.goodnews.classifier import Classifier
 from adsum_agents.goodnews.corrections import Corrected
 from adsum_agents.goodnews.evaluation import TENSES, cross_validate, score, scores
 from adsum_agents.goodnews.experts import shipped
-from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, Correction, parse_label
-from adsum_agents.goodnews.learning import cue_model, fit_experts, sentence_pool, targets
+from adsum_agents.goodnews.labels import LABEL_OF, LABELS, POLARITIES, Correction, parse_label
+from adsum_agents.goodnews.learning import fit_experts, sentence_pool, targets
+from benchmarks.common import data, header, row
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story
 from benchmarks.goodnews.speed import word_pair_svm
@@ -34,17 +32,15 @@ def calibration_error(labels: Sequence[str], verdicts: Sequence[Verdict]) -> flo
     return float(np.abs(gaps).sum() / len(labels))
 
 
-def report(name: str, rows: list[Example], verdicts: Sequence[Verdict]) -> None:
-    labels = [row.label for row in rows]
-    for question, found in scores(labels, verdicts).items():
-        line = f"{name}, {question}: accuracy {found.accuracy:.3f}, macro-F1 {found.macro_f1:.3f}"
-        if set(labels) <= set(POLARITIES):
-            line += f", calibration error {calibration_error(labels, verdicts):.3f}"
-        print(line, found.confusion if question == "five classes" else "")
+def report(name: str, rows: list[Example], verdicts: Sequence[Verdict], goal: str = "") -> None:
+    labels = [example.label for example in rows]
+    found = scores(labels, verdicts)["polarity"]
+    error = f"calibration error {calibration_error(labels, verdicts):.3f}"
+    row(name, error, f"{found.accuracy:.3f}", f"{found.macro_f1:.3f}", goal)
 
 
-def test(name: str, model: Classifier, rows: list[Example]) -> None:
-    report(name, rows, model.classify(row.text for row in rows))
+def test(name: str, model: Classifier, rows: list[Example], goal: str = "") -> None:
+    report(name, rows, model.classify(example.text for example in rows), goal)
 
 
 def by_company(name: str, stories: list[Story]) -> None:
@@ -56,14 +52,24 @@ def by_company(name: str, stories: list[Story]) -> None:
             truth.append(label)
             own.append(found[company].polarity if company in found else "neutral")
             whole.append(overall.polarity)
-    accuracies = [score(truth, guesses, POLARITIES).accuracy for guesses in (own, whole)]
-    print(f"{name}: {len(truth)} companies, own {accuracies[0]:.3f}, whole {accuracies[1]:.3f}")
+    ours, plain = (score(truth, guesses, POLARITIES) for guesses in (own, whole))
+    beside = f"the whole text's verdict {plain.accuracy:.3f}"
+    row(
+        f"Shipped, {len(truth):,} companies in {name}",
+        beside,
+        f"{ours.accuracy:.3f}",
+        f"{ours.macro_f1:.3f}",
+        "",
+    )
 
 
 def few_labels(rows: list[Example], other_text: list[str]) -> None:
     """Several draws of 500 labels for each fold; the other training rows lose their labels."""
-    texts, folds = np.array([row.text for row in rows], object), np.array([r.fold for r in rows])
-    polarity, forecast = targets(texts.tolist(), [row.label for row in rows])
+    texts, folds = (
+        np.array([example.text for example in rows], object),
+        np.array([r.fold for r in rows]),
+    )
+    polarity, forecast = targets(texts.tolist(), [example.label for example in rows])
     runs = []
     for fold in np.unique(folds):
         held = folds == fold
@@ -79,32 +85,50 @@ def few_labels(rows: list[Example], other_text: list[str]) -> None:
                 )
                 found.append([POLARITIES.index(v.polarity) for v in model.classify(asked)])
             runs.append((np.array(found) == polarity[held]).mean(axis=1))
-    names = ("naive Bayes", "with EM", "experts", "with the rest", "with Reuters")
-    for name, column in zip(names, np.array(runs).T, strict=True):
-        gain = column - np.array(runs)[:, 2]
-        wins = f"beats experts alone in {(gain > 0).sum()}, loses in {(gain < 0).sum()}"
-        print(f"{FEW_LABELS} labels, {name}: {column.mean():.4f} ({wins} of {len(runs)})")
+    bayes, with_em, alone, *sampled = np.array(runs).T
+    beside = f"naive Bayes {bayes.mean():.3f}, with EM {with_em.mean():.3f}"
+    row(f"{FEW_LABELS} PhraseBank labels", beside, f"{alone.mean():.3f}", "", "")
+    for name, goal, means in zip(
+        ("its other sentences", "Reuters"), ("0.73", ""), sampled, strict=True
+    ):
+        beside = f"better in {(means > alone).sum()} runs, worse in {(means < alone).sum()}"
+        row(f"The same, and {name} unlabelled", beside, f"{means.mean():.3f}", "", goal)
 
 
 def corrections(name: str, rows: list[Example]) -> None:
     """Correct the shipped model's mistakes on a third of the rows, and test on the rest."""
     taught, unseen = rows[::3], rows[1::3] + rows[2::3]
     mistakes = [
-        Correction(row.text, "", LABEL_OF[parse_label(row.label).polarity][verdict.forecast])
-        for row, verdict in zip(taught, shipped().classify(r.text for r in taught), strict=True)
-        if verdict.polarity != row.label
+        Correction(
+            example.text, "", LABEL_OF[parse_label(example.label).polarity][verdict.forecast]
+        )
+        for example, verdict in zip(taught, shipped().classify(r.text for r in taught), strict=True)
+        if verdict.polarity != example.label
     ]
-    for given in ([], mistakes):
-        verdicts = Corrected(shipped(), given).classify([row.text for row in unseen])
-        report(f"{len(given)} corrections, {name}", unseen, verdicts)
+    texts, labels = [example.text for example in unseen], [example.label for example in unseen]
+    before, after = (
+        scores(labels, Corrected(shipped(), given).classify(texts))["polarity"]
+        for given in ([], mistakes)
+    )
+    name = f"Shipped, {name}, after {len(mistakes)} corrections"
+    row(
+        name,
+        f"before them {before.accuracy:.3f}",
+        f"{after.accuracy:.3f}",
+        f"{after.macro_f1:.3f}",
+        "",
+    )
 
 
 def forecasts(news: Path) -> None:
     """NumClaim by its own split and in five folds, beside a word-pair SVM."""
     known, unseen = corpora.numclaim(news, "train"), corpora.numclaim(news, "test")
-    test("shipped, NumClaim test split", shipped(), unseen)
-    test("shipped, all NumClaim", shipped(), known + unseen)
-    texts, labels = np.array([row[:2] for row in known + unseen], object).T
+    for name, rows in (("test split", unseen), ("all", known + unseen)):
+        found = scores([e.label for e in rows], shipped().classify(e.text for e in rows))[
+            "forecast"
+        ]
+        row(f"Forecasts, shipped, NumClaim {name}", "", "", f"{found.macro_f1:.3f}", "0.87")
+    texts, labels = np.array([example[:2] for example in known + unseen], object).T
     place = np.arange(len(texts))
     fifth = np.random.default_rng(0).permutation(place) % 5
     for name, tests in (
@@ -118,33 +142,49 @@ def forecasts(news: Path) -> None:
             ours += [TENSES[v.forecast] for v in goodnews.train(*lesson).classify(texts[held])]
             theirs += word_pair_svm().fit(*lesson).predict(texts[held]).tolist()
         ours_f1, their_f1 = (score(truth, found, TENSES).macro_f1 for found in (ours, theirs))
-        print(f"trained, NumClaim {name}: macro-F1 {ours_f1:.3f}, SVM {their_f1:.3f}")
+        row(
+            f"Forecasts, trained, NumClaim {name}",
+            f"SVM {their_f1:.3f}",
+            "",
+            f"{ours_f1:.3f}",
+            "0.92",
+        )
 
 
-def main(news: Path) -> None:
+def start_table() -> None:
+    header("Model and test", "Beside it", "Accuracy", "Macro-F1", "Goal", text=2)
+
+
+def five_classes(news: Path) -> None:
+    rows = corpora.five_classes(news)
+    verdicts = shipped().classify(example.text for example in rows)
+    found = scores([example.label for example in rows], verdicts)["five classes"]
+    header("Label \\ verdict", *LABELS)
+    for label, counts in zip(LABELS, found.confusion, strict=True):
+        row(label, *counts)
+    print(f"\nAccuracy is {found.accuracy:.3f} and macro-F1 {found.macro_f1:.3f}.")
+
+
+def every_target(news: Path) -> None:
     bank = corpora.phrasebank(news)
-    texts, labels = [row.text for row in bank], [row.label for row in bank]
-    test("shipped, PhraseBank", shipped(), bank)
-    test("shipped, PhraseBank fold 1", shipped(), [row for row in bank if row.fold == 1])
-    test("shipped, Twitter", shipped(), corpora.twitter(news, "valid"))
-    test("shipped, Reuters", shipped(), corpora.five_classes(news))
-    for name, stories in (
-        ("SEntFiN", corpora.sentfin(news)),
-        ("FinEntity", corpora.finentity(news)),
-    ):
-        unseen = [story for story in stories if story.held_out]
-        by_company(name, unseen)
-        by_company(f"{name}, mixed", [s for s in unseen if len(set(s.labels.values())) > 1])
-    for name, start in (("trained", shipped()), ("from scratch", cue_model())):
-        verdicts = cross_validate(texts, labels, start, [str(row.fold) for row in bank])
-        report(f"{name}, PhraseBank", bank, verdicts)
-        first = [place for place, row in enumerate(bank) if row.fold == 1]
-        report(f"{name}, fold 1", [bank[p] for p in first], [verdicts[p] for p in first])
+    texts, labels = [example.text for example in bank], [example.label for example in bank]
+    first = [place for place, example in enumerate(bank) if example.fold == 1]
+    start_table()
+    test("Shipped, PhraseBank", shipped(), bank, "0.75")
+    test("Shipped, its fold 1", shipped(), [bank[place] for place in first], "0.75")
+    test("Shipped, Twitter's validation split", shipped(), corpora.twitter(news, "valid"))
+    verdicts = cross_validate(texts, labels, shipped(), [str(example.fold) for example in bank])
+    report("Trained, PhraseBank", bank, verdicts, "0.81")
+    report("Trained, its fold 1", [bank[p] for p in first], [verdicts[p] for p in first], "0.81")
+    few_labels(bank, sentence_pool(list(corpora.reuters(news).values())[:500]))
     forecasts(news)
+    headlines = [story for story in corpora.sentfin(news) if story.held_out]
+    by_company("SEntFiN", headlines)
+    by_company("mixed SEntFiN", [s for s in headlines if len(set(s.labels.values())) > 1])
+    by_company("FinEntity", [story for story in corpora.finentity(news) if story.held_out])
     corrections("PhraseBank", bank)
     corrections("Twitter", corpora.twitter(news, "valid"))
-    few_labels(bank, sentence_pool(list(corpora.reuters(news).values())[:500]))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    {"targets": every_target, "five-classes": five_classes}[sys.argv[1]](data("news"))

@@ -1,12 +1,6 @@
-"""Sentences a second: the shipped model beside scikit-learn's word-pair pipeline.
+"""Texts a second: the shipped model beside scikit-learn's word-pair pipeline."""
 
-python -m benchmarks.goodnews.speed DATA/news
-"""
-
-import sys
-import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from sklearn.feature_extraction.text import TfidfVectorizer
@@ -14,46 +8,42 @@ from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
 from adsum_agents import goodnews
+from benchmarks.common import best, data, header, row
 from benchmarks.goodnews import corpora
 
-REPEATS = 5
+ROUNDS = 5
 
 
 def word_pair_svm() -> Any:
     return make_pipeline(TfidfVectorizer(ngram_range=(1, 2)), LinearSVC())
 
 
-def rates(texts: list[str], *rivals: Callable[[list[str]], object]) -> list[float]:
-    """By processor time, the best of several runs, taken in turn to meet the same load."""
-    best = [0.0] * len(rivals)
-    for _ in range(REPEATS):
-        for place, classify in enumerate(rivals):
-            started = time.process_time()
-            classify(texts)
-            best[place] = max(best[place], len(texts) / (time.process_time() - started))
-    return best
+def rate(classify: Callable[[list[str]], object], calls: list[list[str]]) -> float:
+    return sum(map(len, calls)) / best(lambda: list(map(classify, calls)), 1)
 
 
-def main(news: Path) -> None:
+def main() -> None:
+    news = data("news")
     bank = corpora.phrasebank(news)
-    sentences = [row.text for row in bank]
-    peer = word_pair_svm()
-    peer.fit(sentences, [row.label for row in bank])
-    articles = list(corpora.reuters(news).values())[:1000]
-    print("| Texts a second | GoodNews | scikit-learn | Ratio |\n|---|--:|--:|--:|")
-    for name, texts in (
-        ("PhraseBank", sentences),
-        ("PhraseBank", sentences[:1000]),
-        ("PhraseBank", sentences[:1]),
-        ("Twitter", [row.text for row in corpora.twitter(news, "train")]),
-        ("NumClaim", [row.text for row in corpora.numclaim(news, "train")]),
-        ("Reuters articles", articles),
+    sentences = [example.text for example in bank]
+    rivals = (
+        goodnews.load().classify,
+        word_pair_svm().fit(sentences, [e.label for e in bank]).predict,
+    )
+    articles = list(corpora.reuters(news).values())
+    header("Texts a second", "In one call", "GoodNews", "scikit-learn", "Ratio", "Goal")
+    for name, calls in (
+        ("PhraseBank sentences", [[sentence] for sentence in sentences[::10]]),
+        ("PhraseBank sentences", [sentences]),
+        ("Tweets", [[example.text for example in corpora.twitter(news, "train")]]),
+        ("NumClaim sentences", [[example.text for example in corpora.numclaim(news, "train")]]),
+        ("Reuters articles", [articles[:1000]]),
+        ("Reuters articles", [articles[-5000:]]),
     ):
-        ours, theirs = rates(texts, goodnews.load().classify, peer.predict)
-        print(f"| {name} ({len(texts):,}) | {ours:,.0f} | {theirs:,.0f} | {ours / theirs:.1f} |")
-    (rate,) = rates(articles, goodnews.load().by_companies)
-    print(f"| Reuters articles by company ({len(articles):,}) | {rate:,.0f} | | |")
+        rounds = [[rate(rival, calls) for rival in rivals] for _ in range(ROUNDS)]
+        ours, theirs = map(max, zip(*rounds, strict=True))
+        row(name, f"{len(calls[0]):,}", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}", 2)
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -1,10 +1,9 @@
 """Trains the model that ships in the package, on SEntFiN, Twitter, FinEntity and drills.
 
-python -m benchmarks.goodnews.train_shipped DATA/news
+python -m benchmarks.goodnews.train_shipped
 """
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from adsum_agents.goodnews.companies import passages
 from adsum_agents.goodnews.experts import SHIPPED, DomainExperts
 from adsum_agents.goodnews.learning import Freedom, cue_model, fit_experts, targets
 from adsum_agents.goodnews.names import COMMON_WORDS
+from benchmarks.common import data
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story
 from benchmarks.goodnews.drills import drills
@@ -68,4 +68,4 @@ def main(news: Path) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(data("news"))

@@ -9,24 +9,27 @@ _CENT = 0.01
 _UNITS = {**SCALES, **dict.fromkeys(("cents", "cent", "cts", "ct", "c", "pence", "p"), _CENT)}
 _MONEY = r"(?:[$€£¥₹]|\b(?:EUR|USD|GBP|SEK|CHF|Rs\.?))"
 _THOUSANDS = re.compile(r",(?=\d{3}(?!\d))| ")
+_SIGNS = frozenset("-−–(")
 _NEGATIVE = re.compile(rf"(?:[ ($][-−–]{_MONEY}?|{_MONEY} ?\(|\b(?:of|to|was|from|with) \(\$)\.?\Z")
 _IS_MONEY = re.compile(rf"{_MONEY} ?\(?\.?\Z")
 _UNIT = re.compile(r"\)?\s*([a-zA-Z]+)")
 
 
 def _number(digits: str) -> float:
-    digits = _THOUSANDS.sub("", digits).replace(",", ".")
-    return float(digits) if digits.replace(".", "", 1).isdecimal() else nan
+    if "," in digits or " " in digits:
+        digits = _THOUSANDS.sub("", digits).replace(",", ".")
+    try:
+        return float(digits)
+    except ValueError:
+        return nan
 
 
 def _amount(text: str, start: int, end: int) -> tuple[float, float]:
     """The number, and its scale (a million, say) or 0 if it names none."""
-    digits, lead = text[start:end], text[start - 3 : start]
-    if lead[1:] in ("$.", " ."):
-        digits = "." + digits
-    value = float(digits) if digits.isdecimal() else _number(digits)
-    if not lead[:2].isalpha() or lead[2] != " ":
-        value *= -1 if _NEGATIVE.search(text, start - 8, start) else 1
+    lead = text[start - 5 : start]
+    value = _number(text[start - lead.endswith(("$.", " .")) : end])
+    if not _SIGNS.isdisjoint(lead) and _NEGATIVE.search(text, start - 8, start):
+        value = -value
     unit = _UNIT.match(text, end)
     return value, _UNITS.get(unit[1].lower(), 0) if unit else 0
 

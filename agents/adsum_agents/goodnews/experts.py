@@ -8,17 +8,16 @@ from typing import Self
 
 import numpy as np
 
-from adsum_agents.goodnews.classifier import PHRASES, Classifier
+from adsum_agents.goodnews.classifier import Classifier
 from adsum_agents.goodnews.features import Kind, ballot
+from adsum_agents.goodnews.findings import PHRASES, Findings
 from adsum_agents.goodnews.keys import Floats, Indexes, KeyIndex, Keys, Mask, firsts, where
-from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, Verdict
 from adsum_agents.goodnews.lexicon import Role, among
 from adsum_agents.goodnews.reading import Reading
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("model") / "experts.npz"
 POLARITY, FORECAST = slice(0, 3), slice(3, 4)
-_LABELS, _POLARITIES = np.array(LABEL_OF, object), np.array(POLARITIES, object)
 _LEAST_SHARE = 0.35
 """A phrase is quoted if it has this share of the strongest phrase's vote."""
 _MUTE = (
@@ -77,7 +76,7 @@ class DomainExperts(Classifier):
         """The weights of each expert; zero for one that the model lacks."""
         return self._columns[:, self._index.find(keys)].T.astype(np.float64)
 
-    def judge(self, sentences: Sequence[str]) -> list[Verdict]:
+    def judge(self, sentences: Sequence[str]) -> Findings:
         reading, votes = ballot(sentences)
         kinds, keys, *columns = zip(*votes, strict=True)
         expert = self._index.find(np.concatenate(keys))
@@ -91,13 +90,9 @@ class DomainExperts(Classifier):
         polarity = scores[POLARITY].argmax(axis=0)
         polarity[np.bincount(reading.tokens.row, minlength=count) < 2] = 1
         odds = np.exp(scores[POLARITY] - scores[polarity, np.arange(count)])
-        confidence = np.rint(1e4 / (odds[0] + odds[1] + odds[2])) / 1e4
         support = voice * self._margins[expert * 3 + polarity[row]]
-        phrases, starts = _quote(reading, *_phrases(reading, support, at, partner, in_pairs))
-        forecast = scores[3] > 0
-        labels, names = _LABELS[polarity, forecast.astype(np.intp)], _POLARITIES[polarity]
-        fields = [column.tolist() for column in (labels, names, confidence, forecast)]
-        return list(map(Verdict, *fields, phrases, starts))
+        phrases = _quote(reading, *_phrases(reading, support, at, partner, in_pairs))
+        return Findings(polarity, 1 / (odds[0] + odds[1] + odds[2]), scores[3] > 0, *phrases)
 
 
 @cache
@@ -133,8 +128,8 @@ def _phrases(
 
 def _quote(
     reading: Reading, first: Indexes, last: Indexes, strength: Floats
-) -> tuple[list[tuple[str, ...]], list[tuple[int, ...]]]:
-    """The strongest phrases of each text that do not overlap, and where they start."""
+) -> tuple[Indexes, Indexes, Indexes]:
+    """The strongest phrases of each text that do not overlap, by text, start and end."""
     tokens = reading.tokens
     row = tokens.row[first]
     left = np.lexsort((-strength, row))
@@ -148,9 +143,5 @@ def _quote(
         left = left[(first[left] > last[best]) | (last[left] < first[best])]
     chosen = np.concatenate(rounds)
     chosen = chosen[row[chosen].argsort(kind="stable")]
-    start, end, text = tokens.start[first[chosen]], tokens.end[last[chosen]], tokens.text
-    phrases = tuple([text[a:b] for a, b in zip(start.tolist(), end.tolist(), strict=True)])
-    starts = tuple((start - tokens.offsets[row[chosen]]).tolist())
-    bounds = row[chosen].searchsorted(np.arange(len(tokens.offsets) + 1)).tolist()
-    each = list(map(slice, bounds, bounds[1:]))
-    return [phrases[part] for part in each], [starts[part] for part in each]
+    offset = tokens.offsets[row[chosen]]
+    return row[chosen], tokens.start[first[chosen]] - offset, tokens.end[last[chosen]] - offset

@@ -1,8 +1,8 @@
 """Cuts an article into sentences."""
 
 import re
-from itertools import pairwise
-from typing import NamedTuple
+
+import msgspec
 
 from adsum_agents.goodnews.markup import blanked
 
@@ -16,26 +16,24 @@ _END = re.compile(
 )
 
 
-class Passage(NamedTuple):
+class Passage(msgspec.Struct, gc=False):
     """A stretch of a text, without its markup. Marks may stand for the companies in it."""
 
     start: int
     text: str
 
 
-def cuts(text: str) -> list[int]:
-    """Where each sentence starts, and the last ends. "Inc." and an initial end none."""
-    found = [0, *[end.end() for end in _END.finditer(text)], len(text)]
-    for start, end in pairwise(found.copy()):
-        while end - start > _LONGEST:
-            start = text.rfind(" ", start, start + _LONGEST) + 1 or start + _LONGEST
-            found.append(start)
-    found.sort()
-    return found
-
-
 def sentences(text: str) -> list[Passage]:
-    """Cut at full stops, empty lines, bullets and HTML's paragraphs."""
+    """Cut at full stops, empty lines, bullets and HTML's paragraphs, but not after "Inc."."""
     text = blanked(text)
-    parts = [Passage(start, text[start:end]) for start, end in pairwise(cuts(text))]
-    return [part for part in parts if part.text.strip()]
+    found, start = [], len(text) - len(text.lstrip())
+    for end in [*[end.end() for end in _END.finditer(text, start)], len(text)]:
+        while end - start > _LONGEST:
+            cut = text.rfind(" ", start, start + _LONGEST) + 1 or start + _LONGEST
+            if not text[start:cut].isspace():
+                found.append(Passage(start, text[start:cut]))
+            start = cut
+        if start < end or not found:
+            found.append(Passage(start, text[start:end]))
+        start = end
+    return found

@@ -10,11 +10,12 @@ import torch
 import transformers
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from adsum_agents.goodnews.classifier import PHRASES, Classifier
+from adsum_agents.goodnews.classifier import Classifier
 from adsum_agents.goodnews.experts import shipped, softmax
+from adsum_agents.goodnews.findings import PHRASES, Findings
 from adsum_agents.goodnews.finetune import encode, fit
 from adsum_agents.goodnews.keys import Floats
-from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, UNKNOWN, Verdict, parse_labels
+from adsum_agents.goodnews.labels import LABEL_OF, POLARITIES, UNKNOWN, parse_labels
 from adsum_agents.goodnews.learning import sharpness, targets
 from adsum_agents.goodnews.tokens import OTHER_COMPANY, THIS_COMPANY
 
@@ -108,29 +109,22 @@ class Transformer(Classifier):
         self._network.save_pretrained(path)
         self._tokenizer.save_pretrained(path)
 
-    def judge(self, sentences: Sequence[str]) -> list[Verdict]:
+    def judge(self, sentences: Sequence[str]) -> Findings:
         scores, saliences = self._read([text.translate(_PLACEHOLDERS) for text in sentences])
         chances = softmax(scores * self._sharpness)
         by_polarity = chances @ np.eye(3)[self._polarity]
         if 1 in self._forecast:
-            forecasts = (chances @ (self._forecast == 1) > chances @ (self._forecast == 0)).tolist()
+            forecast = chances @ (self._forecast == 1) > chances @ (self._forecast == 0)
         else:
-            forecasts = [verdict.forecast for verdict in shipped().judge(sentences)]
-        verdicts = []
-        for row, text in enumerate(sentences):
-            polarity = int(by_polarity[row].argmax()) if text.strip() else 1
-            spans = _salient_spans(text, saliences[row])
-            verdicts.append(
-                Verdict(
-                    LABEL_OF[polarity][forecasts[row]],
-                    POLARITIES[polarity],
-                    round(float(by_polarity[row, polarity]), 4),
-                    forecasts[row],
-                    tuple(text[start:end] for start, end in spans),
-                    tuple(start for start, _ in spans),
-                )
-            )
-        return verdicts
+            forecast = shipped().judge(sentences).forecast
+        polarity = np.where([bool(text.strip()) for text in sentences], by_polarity.argmax(1), 1)
+        spans = [
+            (row, *span)
+            for row, text in enumerate(sentences)
+            for span in _salient_spans(text, saliences[row])
+        ]
+        confidence = by_polarity[np.arange(len(sentences)), polarity]
+        return Findings(polarity, confidence, forecast, *np.array(spans, np.intp).reshape(-1, 3).T)
 
     def _read(self, texts: Sequence[str]) -> tuple[Floats, dict[int, Floats]]:
         """The scores of each text, and how much the winning score depends on each character."""
