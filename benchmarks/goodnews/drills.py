@@ -45,6 +45,7 @@ _BETWEEN = {
     "downgrades": (0, -1),
     "cuts its rating on": (0, -1),
     "sues": (0, -1),
+    "is sued by": (-1, 0),
     "wins an order from": (1, 0),
     "beats": (1, -1),
     "outperforms": (1, -1),

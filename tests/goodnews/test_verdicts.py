@@ -147,8 +147,11 @@ def test_names_as_they_are_written(text, companies, expected):
     assert labels(text, companies) == expected
 
 
-def test_bad_news_denied_is_not_bad():
-    assert verdict("Revenue has not fallen").polarity != "negative"
+@pytest.mark.parametrize(
+    "text", ["Revenue has not fallen", "Regulator drops probe into Acme", "Court dismisses lawsuit"]
+)
+def test_bad_news_denied_is_not_bad(text):
+    assert verdict(text).polarity != "negative"
 
 
 @pytest.mark.parametrize("text", ["", " ", "...", "https://example.com/profit-rose", "日本語"])

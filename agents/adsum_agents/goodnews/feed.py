@@ -1,6 +1,7 @@
 """The `news-feed` agent: reads the operator's feeds and folders, and reports each story once."""
 
 import asyncio
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
@@ -95,9 +96,9 @@ class NewsFeed(Agent[Sources]):
         return await self._report(address, items)
 
     async def _fetch(self, address: str) -> list["Item"]:
+        await self.compute(import_module, "adsum_agents.goodnews.sources")  # slow, the first time
         from adsum_agents.goodnews import sources
 
-        await self.agree()
         if _is_web(address):
             return await self.compute(sources.parse_feed, *await sources.download(address))
         return await self.compute(sources.read_files, Path(address))

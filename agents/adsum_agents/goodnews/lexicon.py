@@ -186,6 +186,9 @@ _PLAIN = """not_only up_to set_up sets_up setting_up make_up makes_up made_up fo
     sign_up signs_up team_up teams_up tie_up ties_up take_up up_for as_well such_as in_order
     stock_exchange stock_options high_tech high_quality no_doubt above_mentioned red_hat
     as_of mounted no_0"""
+_ENDS = "dismiss* drop* end* lift* settle* withdraw* close*"
+_TROUBLES = "lawsuit lawsuits suit probe investigation ban strike sanctions"
+"""One of `_ENDS` before one of these denies it: "drops probe"."""
 
 
 def _forms(entry: str) -> Iterator[str]:
@@ -206,6 +209,8 @@ def _roles_by_word() -> dict[str, Role]:
     entries = [(entry, role) for role, words in _WORDS.items() for entry in words.split()]
     roles = {form: role for entry, role in entries for form in _forms(entry)}
     roles |= {entry.removesuffix("*"): role for entry, role in entries}
+    verbs = [form for entry in _ENDS.split() for form in _forms(entry)]
+    roles |= {f"{verb}_{noun}": Role.NEGATION for verb in verbs for noun in _TROUBLES.split()}
     return roles | dict.fromkeys(_PLAIN.split(), Role.WORD)
 
 
