@@ -11,10 +11,11 @@ from adsum_agents.goodnews import Verdict
 from adsum_agents.goodnews.bayes import NaiveBayes
 from adsum_agents.goodnews.classifier import Classifier
 from adsum_agents.goodnews.corrections import Corrected
-from adsum_agents.goodnews.evaluation import TENSES, cross_validate, score, scores
+from adsum_agents.goodnews.evaluation import cross_validate
 from adsum_agents.goodnews.experts import shipped
 from adsum_agents.goodnews.labels import LABEL_OF, LABELS, POLARITIES, Correction, parse_label
 from adsum_agents.goodnews.learning import fit_experts, sentence_pool, targets
+from adsum_agents.goodnews.scoring import TENSES, score, scores
 from benchmarks.common import data, header, row
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.corpora import Example, Story

@@ -96,6 +96,14 @@ async def test_each_story_is_reported_once_across_readings_and_feeds(wired, site
     assert await wired.ask("news-feed", ListSources()) == (first,)
 
 
+async def test_a_long_feed_is_filed_whole_and_oldest_first(wired, tmp_path):
+    titles = [f"Acme gains {n}%" for n in range(250)]
+    (tmp_path / "wire.rss").write_text(rss(*reversed(titles)))
+    assert (await wired.ask("news-feed", AddSource(address=str(tmp_path)))).reported == 250
+    async with wired.subscribe("goodnews", Watch(after=0)) as updates:
+        assert [(await anext(updates)).story.text for _ in titles] == titles
+
+
 async def test_a_bad_file_is_named_and_stops_no_other(wired, tmp_path):
     (tmp_path / "a.txt").write_bytes(b"\xff\xfe")
     (tmp_path / "b.txt").write_text("long " * 50_000)

@@ -10,9 +10,10 @@ from sklearn.naive_bayes import MultinomialNB
 
 from adsum_agents.goodnews import load, train
 from adsum_agents.goodnews.bayes import NaiveBayes
-from adsum_agents.goodnews.evaluation import score, splits
+from adsum_agents.goodnews.evaluation import splits
 from adsum_agents.goodnews.keys import KeyIndex
 from adsum_agents.goodnews.learning import most_confident, sharpness
+from adsum_agents.goodnews.scoring import score
 from tests.goodnews.samples import jargon
 
 

@@ -1,7 +1,7 @@
 """Floors on public data."""
 
 from adsum_agents.goodnews import load, train
-from adsum_agents.goodnews.evaluation import scores
+from adsum_agents.goodnews.scoring import scores
 from benchmarks.goodnews import corpora
 from benchmarks.goodnews.quality import calibration_error
 

@@ -91,6 +91,8 @@ def test_a_negation_ends_with_its_sentence(gap):
         ("$0.12", "-$0.45"),
         ("$1.10", "$.45"),
         ("$1.10", "45 cents"),
+        ("$7.3 million, or 71 cents a share,", "$4.4 million, or 43 cents a share,"),
+        ("$9 million, or $2.10 a share,", "$8 million, or $1.90 a share,"),
         ("EUR 1.1 million", "EUR (3.2) million"),
     ],
 )
@@ -136,6 +138,8 @@ def test_news_as_it_is_written(text, label):
         ),
         ("Wendy’s falls", ["Wendy's"], {"Wendy's": "bad"}),
         ("NESTLE RISES", ["Nestlé"], {"Nestlé": "good"}),
+        ("L’Ore\u0301al rises", ["L'Oréal"], {"L'Oréal": "good"}),
+        ("Acme Foods, whose chairman is new, rose 5%", (), {"Acme Foods": "good"}),
         ("Rolls Royce falls", ["Rolls-Royce plc"], {"Rolls-Royce plc": "bad"}),
         ("<b>AT&amp;T</b> falls", ["AT&T"], {"AT&T": "bad"}),
         ("Best Buy opens an office in Denver", ["Best Buy"], {"Best Buy": "neutral"}),

@@ -15,7 +15,7 @@ from adsum_agents.goodnews.labels import Verdict
 from adsum_miners.tables import Format, write_table
 
 if TYPE_CHECKING:
-    from adsum_agents.goodnews.evaluation import Score
+    from adsum_agents.goodnews.scoring import Score
 
 app = typer.Typer(help="Sort financial news into five classes, with reasons.", no_args_is_help=True)
 
@@ -173,9 +173,7 @@ def evaluate(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Print accuracy, macro-F1 and the confusion matrix, and compare the methods."""
-    from adsum_agents.goodnews import evaluation
-    from adsum_agents.goodnews.experts import shipped
-    from adsum_agents.goodnews.learning import cue_model, sentence_pool
+    from adsum_agents.goodnews import scoring
 
     if model and cross_validate:
         raise ValueError("--cross-validate trains its own models, so it takes no --model")
@@ -187,21 +185,23 @@ def evaluate(
         goodnews.require("matplotlib", "plot", "--plot")
         _check_destination(plot, [file])
     texts, labels, folds = read_labelled(file, meanings)
-    pool = sentence_pool(read_documents(unlabelled or ()).texts)
-    study = texts, labels, cue_model() if from_scratch else shipped(), folds, pool
-    verdicts = (
-        evaluation.cross_validate(*study)
-        if cross_validate
-        else goodnews.load(model).classify(texts)
-    )
-    scores = evaluation.scores(labels, verdicts)
-    learned = evaluation.learning_curves(*study) if curves or plot else {}
-    if plot:
-        evaluation.plot(learned, plot)
-    points = [
-        {"labels": size, **dict(zip(evaluation.METHODS, accuracies, strict=True))}
-        for size, accuracies in learned.items()
-    ]
+    verdicts = [] if cross_validate else goodnews.load(model).classify(texts)
+    points = []
+    if cross_validate or curves or plot:
+        from adsum_agents.goodnews import evaluation, experts, learning
+
+        pool = learning.sentence_pool(read_documents(unlabelled or ()).texts)
+        start = learning.cue_model() if from_scratch else experts.shipped()
+        study = texts, labels, start, folds, pool
+        verdicts = verdicts or evaluation.cross_validate(*study)
+        learned = evaluation.learning_curves(*study) if curves or plot else {}
+        if plot:
+            evaluation.plot(learned, plot)
+        points = [
+            {"labels": size, **dict(zip(evaluation.METHODS, accuracies, strict=True))}
+            for size, accuracies in learned.items()
+        ]
+    scores = scoring.scores(labels, verdicts)
     if as_json:
         first = asdict(next(iter(scores.values())))
         questions = {question: asdict(score) for question, score in scores.items()}

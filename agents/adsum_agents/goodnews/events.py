@@ -8,7 +8,7 @@ import numpy as np
 
 from adsum_agents.goodnews.amounts import amounts
 from adsum_agents.goodnews.keys import Indexes, Mask, where
-from adsum_agents.goodnews.lexicon import Role, among
+from adsum_agents.goodnews.lexicon import Role, among, is_one_of
 from adsum_agents.goodnews.reading import MEASURES, Reading, after, before
 
 
@@ -119,6 +119,11 @@ def _pairs(reading: Reading, figures: Mask, pivot: Indexes) -> tuple[Indexes, In
     new = before(figures ^ percent, pivot, row, 30)
     if len(rates := where(percent[old])):
         new[rates] = before(percent, pivot[rates], row, 30)
+    if len(totals := where(among(role[old + 1] * (old >= 0), Role.SCALE))):
+        # "7 million, or 71 cents a share, against 4 million" compares the millions.
+        word, near = reading.tokens.word, new[totals]
+        totals = totals[is_one_of(word[near - 1], "or") | is_one_of(word[near - 2], "or")]
+        new[totals] = before(figures ^ percent, new[totals], row, 8)
     to = after(among(role, Role.TO), old, row, 7)
     if len(spans := where(among(role[pivot], Role.FROM) & (to >= 0))):
         later = after(figures, to[spans], row, 5)
@@ -127,7 +132,7 @@ def _pairs(reading: Reading, figures: Mask, pivot: Indexes) -> tuple[Indexes, In
 
 
 def _comparisons(reading: Reading, measures: Mask, pivot: Indexes) -> Events:
-    """Two figures of one measure. Bare numbers that measure nothing are hours or addresses."""
+    """Two figures of one measure. A bare "from 9 to 11" may be hours or addresses."""
     tokens, role, row = reading.tokens, reading.role, reading.tokens.row
     figures, measured = _figures(reading)
     old, new = _pairs(reading, figures, pivot)
@@ -142,7 +147,7 @@ def _comparisons(reading: Reading, measures: Mask, pivot: Indexes) -> Events:
     value = np.array(values).reshape(-1, 2).T
     value = np.where(among(what, Role.LOSS), abs(value), value)
     was, now = np.where(among(what, *_UNWELCOME), -value, value)
-    counts = (subject >= 0) | measured[old] | measured[new]
+    counts = (subject >= 0) | measured[old] | measured[new] | among(role[pivot], Role.VERSUS)
     if len(bare := where(~counts)):
         counts[bare] = before(among(role, *_MOVES), pivot[bare], row, 12) >= 0
     kept = where(counts & ((now > was) | (now < was)))

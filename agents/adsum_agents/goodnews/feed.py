@@ -2,16 +2,18 @@
 
 import asyncio
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from pydantic import Field, ValidationError
 
-from adsum import Agent, AskError, Refuse, State, background, on, refusing
+from adsum import Agent, Refuse, State, background, on, refusing
 from adsum_agents.goodnews.labels import fingerprint
 from adsum_ontologies.goodnews import (
     AddSource,
+    Filed,
     ListSources,
     ReadSources,
     RemoveSource,
@@ -21,6 +23,9 @@ from adsum_ontologies.goodnews import (
 
 if TYPE_CHECKING:
     from adsum_agents.goodnews.sources import Item
+
+_AT_ONCE = 100
+"""So many stories are reported together, so that they share their writes to disk."""
 
 
 class Sources(State):
@@ -107,27 +112,32 @@ class NewsFeed(Agent[Sources]):
         """An item is marked only once it is filed, and GoodNews ignores one that comes twice."""
         name = urlsplit(address).hostname if _is_web(address) else Path(address).name
         reported, errors = 0, [item.error for item in items if item.error]
+        new = {}
         for item in items:
             key = fingerprint(address, item.key)
             if item.error or key in self.store:
                 continue
             try:
-                report = Report(
+                new[key] = Report(
                     title=item.title,
                     text=item.text,
                     link=item.link,
                     published=item.published,
                     source=name or "",
                 )
-                reported += (await self.ask(self._to, report)).is_new
             except ValidationError:
                 errors.append(f"too long: {(item.title or item.text)[:40]}")
-                continue
-            except AskError as error:
-                errors.append(str(error))
-                break
+        waiting = iter(new)
+        while keys := list(islice(waiting, _AT_ONCE)):
+            asks = (self.ask(self._to, new[key]) for key in keys)
+            answers = await asyncio.gather(*asks, return_exceptions=True)
+            filed = {k: a for k, a in zip(keys, answers, strict=True) if isinstance(a, Filed)}
             async with self.turn():
-                self.store[key] = True
+                self.store.update(dict.fromkeys(filed, True))
+            reported += sum(answer.is_new for answer in filed.values())
+            if failures := [str(answer) for answer in answers if not isinstance(answer, Filed)]:
+                errors.insert(0, failures[0])
+                break
             await self.progress(reported)
         return await self._note(address, reported, errors)
 

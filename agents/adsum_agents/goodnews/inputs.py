@@ -1,5 +1,6 @@
 """Texts and labels from the files that users give."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -39,6 +40,11 @@ def read_text(path: Path | str) -> str:
     return prose(text) if Path(path).suffix.lower() in _PAGES else text
 
 
+def _composed(texts: list[str]) -> list[str]:
+    """With each accent joined to its letter, which some programs save apart."""
+    return [unicodedata.normalize("NFC", text) for text in texts]
+
+
 def _files(paths: Sequence[str]) -> Iterator[str]:
     for path in paths:
         found = list(map(str, text_files(Path(path)))) if Path(path).is_dir() else [path]
@@ -62,7 +68,7 @@ def read_documents(paths: Sequence[str], lines: bool = False) -> Documents:
             found, names = table.text(TEXT), table.text("id") if "id" in table else None
         ids += names or map(str, range(len(texts) + 1, len(texts) + len(found) + 1))
         texts += found
-    return Documents(texts, ids)
+    return Documents(_composed(texts), ids)
 
 
 def _renaming(meanings: str) -> dict[str, str]:
@@ -88,4 +94,4 @@ def read_labelled(path: str, meanings: str = "") -> Labelled:
             hint = "say what yours mean with --labels, such as 0=negative,1=positive"
             problem = f"{error}, or {hint}" if label else "the label is empty"
             raise ValueError(f"{table.where(labels.index(label))}: {problem}") from None
-    return Labelled(texts, labels, table.text("fold") if "fold" in table else None)
+    return Labelled(_composed(texts), labels, table.text("fold") if "fold" in table else None)

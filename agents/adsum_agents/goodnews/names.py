@@ -24,8 +24,10 @@ _LOWER_CASE_WORD = re.compile(r"(?<![\w$])[a-z]{4,}\b")
 _TICKER = re.compile(r" ?[(<](?:\w+: ?)?\$?[A-Z][A-Z.\d]*[)>]")
 _TITLES = "CEO|CFO|Chairman|Chairwoman|President|Executive|Officer|Director|Analyst|Mr|Mrs|Ms|Dr"
 _TITLE_BEFORE = re.compile(rf"\b(?:{_TITLES}|spokes(?:man|woman|person))\.?\s\Z", re.IGNORECASE)
-_TITLE_AFTER = re.compile(rf",\s(?:[\w'’]+\s){{0,3}}(?:{_TITLES}|chief|head of)\b", re.IGNORECASE)
-_PIECE = re.compile(r"\w+|[&+]")
+_TITLE_AFTER = re.compile(
+    rf",\s(?!whose)(?:[\w'’]+\s){{0,3}}(?:{_TITLES}|chief|head of)\b", re.IGNORECASE
+)
+_PIECE = re.compile(r"[\w\u0300-\u036f]+|[&+]")
 _OF_NAMES = ("Bank", "Bancorp", "Corporation", "Company")
 _MOVES = (Role.UP, Role.DOWN, Role.GOOD, Role.BAD)
 _NEWS = (*_MOVES, Role.PRAISE, Role.WORRY)
@@ -76,14 +78,14 @@ def _is_initial(sentence: str, start: int) -> bool:
     verb = _next_word(sentence, start + 1)
     if sentence[start] != "A":
         return bool(verb)
-    return verb.endswith(("s", "ed", "rose", "fell", "won", "lost", "sank")) and role_of(
-        verb
-    ) not in (Role.WORD, Role.BENEFIT, Role.LOSS)
+    is_inflected = verb.endswith(("s", "ed", "rose", "fell", "won", "lost", "sank"))
+    return is_inflected and role_of(verb) not in (Role.WORD, Role.BENEFIT, Role.LOSS)
 
 
 def _runs(sentence: str, is_headline: bool) -> list[list[int]]:
     """Where each run of capitalised words starts and ends."""
     runs: list[list[int]] = []
+    first = opening.start() if (opening := _WORD.search(sentence)) else 0
     for found in _CAPITALISED.finditer(sentence):
         word, (start, end) = found[1], found.span(1)
         gap = sentence[runs[-1][1] : start] if runs else ""
@@ -95,9 +97,7 @@ def _runs(sentence: str, is_headline: bool) -> list[list[int]]:
             runs += [[start, end]] if _is_initial(sentence, start) else []
         elif gap in (" ", " & ") and word[0] != "$" and not (is_headline and role_of(word)):
             runs[-1][1] = end
-        elif not (
-            role_of(word) and (is_headline or len(word) < 5 or not _WORD.search(sentence, 0, start))
-        ):
+        elif not role_of(word) or (not is_headline and len(word) > 4 and start > first):
             runs.append([start, end])
     return runs
 
@@ -111,9 +111,8 @@ def names(sentence: str) -> Iterator[Mention]:
     taken = 0
     for start, end in _runs(sentence, is_headline):
         words = sentence[start:end].replace(" & ", " ").split()
-        is_plain = (is_headline or (len(words) == 1 and end - start > 1)) and all(
-            map(_is_common, words)
-        )
+        may_be_plain = is_headline or (len(words) == 1 and end - start > 1)
+        is_plain = may_be_plain and all(map(_is_common, words))
         if is_plain and words[0].istitle() and role_of(_next_word(sentence, end)) in _MOVES:
             is_plain = is_headline or not sentence[:start].rstrip()[-1:].islower()  # "as Gap falls"
         is_person = _TITLE_BEFORE.search(sentence, max(start - 14, 0), start) or (
