@@ -4,6 +4,7 @@
 """
 
 import sys
+import time
 import timeit
 from collections.abc import Callable
 from contextlib import suppress
@@ -112,7 +113,8 @@ def print_growth() -> None:
         per_byte = []
         for size in SIZES:
             data = start + part * ((size - len(start + end)) // len(part)) + end
-            per_byte.append(best(partial(attempt, parse, data), 2) / len(data) * 1e9)
+            times = timeit.repeat(partial(attempt, parse, data), "", time.process_time, 2, 1)
+            per_byte.append(min(times) / len(data) * 1e9)
         if per_byte[-1] > WORST_GROWTH * per_byte[0]:
             sys.exit(f"{name} is not linear: {per_byte} ns for each byte")
         parser, found = name.partition(",")[0], (per_byte[-1], name, per_byte)

@@ -168,10 +168,11 @@ def test_the_demo_starts_each_entry_point_and_stores_no_agent(tmp_path):
     (info / "entry_points.txt").write_text("[adsum.demos]\nbad = nowhere:start\nok = show:start\n")
     (tmp_path / "show.py").write_text(
         "async def start(platform):\n    await platform.ams.spawn('tally-keeper', 'star')"
+        "\n    return 'Try: adsum ask star add'"
     )
     env = {"PYTHONPATH": tmp_path, "BROWSER": "true"}
     with Running(tmp_path / "data", "--no-bundled", AGENTS, env=env, command="demo") as demo:
         demo.wait_for("the demo bad could not start")
-        demo.wait_for("the demo ok has started")
+        demo.wait_for("the demo ok has started. Try: adsum ask star add")
         assert demo.ask("star", "add") == 1
     assert not list((tmp_path / "data").glob("*.db"))

@@ -94,3 +94,11 @@ async def test_private_fields_of_a_class_that_only_a_leaf_has(server, http, tmp_
         await asyncio.to_thread(leaf.stop)
     assert letters["letters"][-1]["mail"]["content"].startswith("[stow:")
     assert line["content"] == {"@type": "stow", "shelf": 1, "combination": "[private]"}
+
+
+async def test_counting_a_participants_leaf_leaves_no_trace(server, http):
+    async with Platform(node="ada", join=server.url, token=server.tokens.issue("ada")):
+        sniffer = await http.get("/api/sniff?agent=observer:*&agent=till")
+        await http.get("/api/dashboard/agents")
+        record(server.platform, "the end", to="till")
+        assert (await take(sniffer, 1))[0]["content"] == "the end"

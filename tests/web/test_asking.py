@@ -117,3 +117,11 @@ async def test_each_unknown_receiver_is_reported_up_to_the_limit(http, receivers
     response = await http.post("/api/send", data=f"(query-ref :receiver (set {names}) :content x)")
     lines = (await response.text()).splitlines()
     assert [json.loads(line)["act"] for line in lines] == ["failure"] * failures
+
+
+async def test_silence_is_explained_to_an_operator(server, http):
+    await server.platform.ams.suspend("lab")
+    path = "/api/agents/lab/who-am-i?timeout=0.05"
+    assert (await (await http.post(path)).json())["text"].endswith("It is suspended")
+    response = await http.post(path, headers=bearer(server.tokens.issue("ada")))
+    assert (await response.json())["text"].endswith("unknown")

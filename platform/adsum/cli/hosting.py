@@ -52,7 +52,8 @@ class _Agents:
         for name in self.started.keys() - ready.keys():
             log.info("%s needs settings: start one with `adsum spawn %s KEY=VALUE`", name, name)
         await platform.launch(ready)
-        return list(ready)
+        failed = {name for name, cell in platform.node.cells.items() if cell.failed}
+        return [f"{name} (failed)" if name in failed else name for name in ready]
 
 
 def run(options: Options, *, demo: bool = False) -> None:
@@ -213,11 +214,11 @@ async def _gateways(platform: Platform, options: Options) -> AsyncIterator[list[
 async def _start_demos(platform: Platform) -> None:
     for point in entry_points(group="adsum.demos"):
         try:
-            await point.load()(platform)
+            advice = await point.load()(platform)
         except Exception as error:
             log.warning("the demo %s could not start: %s", point.name, error)
         else:
-            log.info("the demo %s has started", point.name)
+            log.info("the demo %s has started%s", point.name, f". {advice}" if advice else "")
 
 
 def _next_steps() -> str:

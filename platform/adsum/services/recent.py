@@ -48,7 +48,9 @@ class Summary(Struct, frozen=True, gc=False):
 
 
 def is_observers(mail: Mail) -> bool:
-    return not mail.guest and (mail.sender.startswith(OBSERVER) or mail.to.startswith(OBSERVER))
+    if mail.to.startswith(OBSERVER):  # a participant's leaf answers it too
+        return not mail.guest or mail.re is not None
+    return not mail.guest and mail.sender.startswith(OBSERVER)
 
 
 def weight(value: object) -> int:

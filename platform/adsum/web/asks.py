@@ -81,7 +81,7 @@ class Asks:
     ) -> AsyncGenerator[Event]:
         """The answers up to the last. Closing this early sends `cancel`."""
         subscribing = question.performative == "subscribe"
-        async with self._as_denial():
+        async with self._as_denial(client):
             with await client.converse(question, timeout=timeout) as exchange:
                 while True:
                     answer = await exchange.next()
@@ -100,15 +100,27 @@ class Asks:
                         return
 
     @asynccontextmanager
-    async def _as_denial(self) -> AsyncIterator[None]:
+    async def _as_denial(self, client: Client) -> AsyncIterator[None]:
         try:
             yield
         except AskError as error:
             await flushed(self._platform)
             status, act = _FAULTS.get(type(error), (502, "failure"))
             code, text = error.reason.code, str(error.reason)
+            if isinstance(error, NoReply) and not client._port.guest:
+                text += self._why_silent(error.agent)
             status = _STATUS.get(code, status)
             raise Denied(status, code or act, text, act=act, agent=str(error.agent)) from None
+
+    def _why_silent(self, name: str) -> str:
+        node = self._platform.node
+        if (cell := node.cells.get(name)) and not cell.running:
+            return f". It is {cell.failed or cell.life}" + (
+                f": {cell.error}" if cell.failed else ""
+            )
+        home = node.network.home_of(name)
+        away = any(other.name == home and not other.online for other in node.network.others())
+        return f". Its node {home!r} is offline" if away else ""
 
 
 def _json(answer: Answer) -> bytes:
