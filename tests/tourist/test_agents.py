@@ -243,6 +243,8 @@ async def test_a_till_need_not_name_its_venue(platform, mine):
         await till.ask(mine, say.Purchase(visitor="ada"))
     with pytest.raises(Refused, match="name the venue"):
         await platform.ask(mine, say.Purchase(visitor="ada"))
+    with pytest.raises(Refused, match="did you mean 'cafe'"):
+        await platform.ask(mine, say.AppointTill(till="till", venue="corner cafe"))
     await platform.ask(mine, say.AppointTill(till="till", venue="cafe"))
     await till.ask(mine, say.Purchase(visitor="ada"))
     await asyncio.sleep(1)

@@ -26,6 +26,12 @@ def test_forms_of_one_venue(text, tmp_path):
     assert read_venues(tmp_path / "venues") == [INN]
 
 
+@pytest.mark.parametrize("row", ["Inn;44,817;-20,456", "Inn;44.817;-20.456"])
+def test_three_decimals_are_not_thousands(row):
+    (inn,) = read_venues(f"Name;Latitude;Longitude\n{row}\n".encode())
+    assert (inn.lat, inn.lon) == (44.817, -20.456)
+
+
 RING = [[0, 0], [0.002, 0], [0.002, 0.002], [0, 0.002], [0, 0]]
 
 
@@ -45,6 +51,7 @@ def test_an_outline_becomes_a_circle(kind, coordinates):
         ("name,lat\nInn,1\n", "no column 'lon'"),
         ("name,lat,lon\n", "no venues"),
         ("name,lat,lon\nInn,135.5,34.6\n", "line 2: lat 135.5"),
+        ("name,lat,lon\nInn,north,2\n", "line 2.*'north' is no number"),
         ("name,lat,lon\nInn,,2\n", "line 2.*missing"),
         ("name,lat,lon\n,1,2\n", "line 2: a venue needs an id or a name"),
         ("name,lat,lon\nInn,1,2\nInn,3,4\n", "line 3: a second venue"),

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import AsyncIterator, Mapping, MutableMapping
 from contextlib import suppress
+from difflib import get_close_matches
 from hashlib import blake2b
 from random import Random
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -100,6 +101,16 @@ class DataMine(Agent[Scheme]):
     def _tills(self) -> MutableMapping[str, str]:
         return self.store.table("tills", str)
 
+    def _venue(self, wanted: str) -> say.Venue:
+        venues = self._mine.venues
+        if wanted in venues:
+            return venues[wanted]
+        ids = {text.casefold(): one.id for one in venues.values() for text in (one.name, one.id)}
+        close = get_close_matches(wanted.casefold(), ids, 1)
+        hint = f"; did you mean {ids[close[0]]!r}?" if close else ""
+        text = f"there is no venue {wanted!r}{hint}" if venues else "no venues are loaded yet"
+        raise Refuse(text, code="bad-input")
+
     # The operator
 
     def _operator_only(self) -> None:
@@ -139,8 +150,7 @@ class DataMine(Agent[Scheme]):
         if action.venue is None:
             self._tills.pop(action.till, None)
         else:
-            with refusing():
-                self._tills[action.till] = self._mine.venue(action.venue).id
+            self._tills[action.till] = self._venue(action.venue).id
 
     async def _spawn_once(
         self, kind: type[Agent[Any]], prefix: str, visitor: str, **given: Any
@@ -212,8 +222,7 @@ class DataMine(Agent[Scheme]):
             raise unauthorised("only this venue's till can record its purchases")
         if not (action.venue or own):
             raise Refuse("name the venue", code="bad-input")
-        with refusing():
-            venue = self._mine.venue(action.venue or own)
+        venue = self._venue(action.venue or own)
         if (agent := self._agents.get(action.visitor)) is None:
             return say.Receipt(discount=0)
         mine, now = self._mine, self._advance()

@@ -9,7 +9,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from adsum_agents.tourist.geo import Point, metres
-from adsum_miners.tables import Column, Source, load, read_table
+from adsum_miners.tables import Column, Source, Table, load, read_table
+from adsum_miners.tables.cells import CellError, read_number
 from adsum_miners.tables.table import as_text, locate
 from adsum_ontologies.tourist import Venue
 
@@ -60,11 +61,20 @@ def _table_rows(data: bytes, name: str) -> Iterator[Row]:
     table = read_table(data, required=list(POSITION.values()), name=name)
     columns: dict[str, list[Any]] = {
         **{key: table.text(column) for key, column in TEXTS.items() if column in table},
-        **{key: table.numbers(column, required=True) for key, column in POSITION.items()},
+        **{key: _degrees(table, column) for key, column in POSITION.items()},
         **{key: table.numbers(column) for key, column in SIZES.items() if column in table},
     }
     for row in range(len(table)):
         yield partial(table.where, row), {key: values[row] for key, values in columns.items()}
+
+
+def _degrees(table: Table, column: Column) -> list[float | None]:
+    """No position has thousands, so 44,817 and 44.817 are the same whatever the separator."""
+    try:
+        degrees = [read_number(text, "," if "," in text else ".") for text in table.text(column)]
+    except CellError:
+        degrees = [None]
+    return table.numbers(column, required=True) if None in degrees else degrees  # names the fault
 
 
 def _features(data: bytes, name: str) -> Iterator[Row]:
