@@ -16,7 +16,7 @@ TOURISTS = 1200
 SECONDS_PER_VISIT = 20
 
 
-async def start(platform: Platform) -> None:
+async def start(platform: Platform) -> str:
     """Replace `datamine` with one that has a simulated past, and send the visitor round town."""
     now = platform.now().timestamp()
     world = World(TOURISTS, seed=1, start=(now // DAY - 1) * DAY)
@@ -34,6 +34,7 @@ async def start(platform: Platform) -> None:
     agent = (await platform.ask("datamine", say.Join(visitor=VISITOR))).agent or ""
     await platform.ask(agent, say.MoveTo(node=PHONE))
     await platform.use(_strolling(platform, phone, agent, world.venues))
+    return f"Open Tourist City; `adsum ps` shows each new monitor move to {PHONE}"
 
 
 def _past(world: World, now: float) -> dict[str, Any]:
