@@ -4,7 +4,6 @@ import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.metadata import entry_points
 from pathlib import Path
 
 
@@ -35,6 +34,7 @@ assert commands
 with running("up", "Ready"):
     for line in commands:
         subprocess.run(line, shell=True, check=True)
-with running("demo", *["has started"] * len(entry_points(group="adsum.demos"))):
-    subprocess.run(["adsum", "ps"], check=True)
+with running("demo", *["has started"] * 4):
+    agents = subprocess.run(["adsum", "ps"], check=True, capture_output=True, text=True).stdout
+    assert "shop-north" in agents and "phone-1" in agents, agents
 print("The wheel runs the README's first screen and the demo.")
