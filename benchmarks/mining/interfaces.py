@@ -152,6 +152,7 @@ def page(scratch: Path) -> None:
             action: Any = call.action
             view.locator("input[type=file]").set_input_files(str(call.command[2]))
             view.locator("input[name=support]").fill(str(100 * action.min_support))
+            view.evaluate(FIND_RULES)  # the platform's first request loads the miners
             title = f"The page's rules, {len(action.baskets.splitlines()):,} baskets"
             compare(
                 title,
