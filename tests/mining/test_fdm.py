@@ -100,6 +100,6 @@ async def test_an_unknown_data_set_is_refused(host):
 
 
 async def test_the_demo_opens_three_shops(host):
-    await demo.start(host)
+    assert "mine-distributed dataset=shops" in await demo.start(host)
     parts = [demo.simulated_baskets(80, seed) for seed in range(3)]
     assert await distributed(host, min_support=0.1) == central(parts, min_support=0.1)

@@ -34,7 +34,7 @@ def simulated_baskets(count: int = 200, seed: int = 7) -> tuple[tuple[str, ...],
     return tuple(baskets)
 
 
-async def start(platform: Platform) -> None:
+async def start(platform: Platform) -> str:
     """Open the shops, and have the running `miner` find what sells together in all of them."""
     for seed, shop in enumerate(SHOPS):
         await platform.spawn(MiningSite, shop)
@@ -42,3 +42,4 @@ async def start(platform: Platform) -> None:
             shop, m.HoldPartition(dataset="shops", baskets=simulated_baskets(80, seed))
         )
     await platform.ask("miner", m.MineDistributed(dataset="shops", min_support=0.1))
+    return "Try: adsum ask miner mine-distributed dataset=shops min-support=0.1"
