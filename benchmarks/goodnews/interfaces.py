@@ -44,7 +44,8 @@ def calls(articles: list[str], scratch: Path) -> Iterator[Call]:
 
     one = "Texaco said that its first-quarter loss narrowed to 3.2 million from 5.1 million"
     work = partial(model.classify, [one])
-    yield Call("Classify", "1 sentence", "goodnews", Classify(text=one), work, command([one]))
+    first = Classify(text=one)
+    yield Call("Classify", "1 sentence", "goodnews", first, work, command([one]), before=[first])
     for size in SIZES[1:]:
         texts = tuple(articles[:size])
         action, work = ClassifyMany(texts=texts), partial(model.classify, texts)
@@ -78,7 +79,8 @@ def jobs(up: Running, articles: list[str], labelled: Path) -> Iterator[tuple[str
         yield "Open their page", once(show)
     correct = up.asking("goodnews", Correct(story=1, label="bad"))
     classify = up.asking("goodnews", Classify(text="Sales rose"))
-    yield "Correct one, and relearn", best(lambda: (correct(), classify()), 3)
+    yield "Correct one and relearn, at first", once(lambda: (correct(), classify()))
+    yield "The same, again", once(lambda: (correct(), classify()))
 
 
 def main(part: str) -> None:

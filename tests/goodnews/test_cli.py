@@ -105,7 +105,7 @@ def test_numbered_labels_need_their_meanings(news):
         ("train train.csv --out absent/model", "no folder absent"),
         ("train train.csv --out .", "is a folder"),
         ("train one.csv --out model", "two different labels"),
-        ("classify other.csv", "no column 'text'"),
+        ("classify other.csv", "no column 'text'.*--lines"),
         ("classify train.csv --model one.csv", "is not a model"),
         ("classify train.csv --model absent/model.npz", "No such file"),
         ("evaluate train.csv --model m --cross-validate", "takes no --model"),

@@ -109,6 +109,8 @@ def test_figures_as_they_are_written(better, worse):
         ("No. 2 retailer Acme beats estimates", "good"),
         ("Profits have never been higher", "good"),
         ("Acme has never been profitable", "bad"),
+        ("Acme cuts its forecast", "bad-uncertain"),
+        ("Acme raises its forecast", "good-uncertain"),
         ("Costs in the U.S. rose", "bad"),
         ("Acme&#8217;s profit didn&#8217;t rise", "bad"),
         ("Acme's&nbsp;loss&nbsp;narrowed", "good"),

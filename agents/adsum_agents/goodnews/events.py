@@ -86,7 +86,10 @@ def _moves(reading: Reading, measures: Mask, at: Indexes) -> Events:
     has_object = measures[following] & ((measure < 0) | (measure != at - 1))
     measure[has_object] = following[has_object]
     if len(bare := where(measure < 0)):
-        measure[bare] = after(among(role, Role.OUTLOOK), at[bare], clause, 4)
+        outlook = among(role, Role.OUTLOOK)
+        cues = where(among(role, Role.PREDICT))
+        outlook[cues] = is_one_of(reading.tokens.word[cues], "forecast forecasts")
+        measure[bare] = after(outlook, at[bare], clause, 4)
     is_good = among(role[at], Role.DOWN, Role.LESSEN) == among(role[measure], *_UNWELCOME)
     is_bare = measure < 0
     return Events(_EVENT_OF[role[at]] * is_bare, is_good, at, np.where(is_bare, at, measure))

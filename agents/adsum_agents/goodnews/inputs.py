@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from adsum_agents.goodnews.labels import parse_label
 from adsum_agents.goodnews.markup import prose
-from adsum_miners.tables import load, read_table
+from adsum_miners.tables import TableError, load, read_table
 from adsum_miners.tables.source import decode
 
 TEXT = ("text", "sentence", "headline", "body", "title")
@@ -64,7 +64,13 @@ def read_documents(paths: Sequence[str], lines: bool = False) -> Documents:
         elif Path(path).suffix.lower() in TEXT_FILES:
             found, names = [read_text(path).strip()], [path]
         else:
-            table = read_table(path, [TEXT])
+            try:
+                table = read_table(path, [TEXT])
+            except TableError as error:
+                hint = "; `classify --lines` takes one text a line" * (
+                    "has no column" in str(error)
+                )
+                raise TableError(f"{error}{hint}") from None
             found, names = table.text(TEXT), table.text("id") if "id" in table else None
         ids += names or map(str, range(len(texts) + 1, len(texts) + len(found) + 1))
         texts += found

@@ -92,8 +92,9 @@ class Wrapper(Agent[State]):
         loop = asyncio.get_running_loop()
 
         def emit(name: str, value: Any = None) -> None:
-            event = s.SoftwareEvent(name=name, value=to_jsonable_python(value))
-            loop.call_soon_threadsafe(instance.tell, event)
+            if instance.listeners:
+                event = s.SoftwareEvent(name=name, value=to_jsonable_python(value))
+                loop.call_soon_threadsafe(instance.tell, event)
 
         instance = _Instance(
             message.sender, offered[action.software], Connection(emit, self.compute)
