@@ -105,6 +105,20 @@ def test_ids_that_look_the_same_are_one_and_letter_case_can_be_made_to_count():
     assert placed("--people p --items i --case-sensitive", **files) == {"aB": "x", "Ab": "X"}
 
 
+@pytest.mark.parametrize("command", ["rank", "assign --items projects.csv", "groups", "experts AI"])
+def test_the_output_never_replaces_an_input(command):
+    before = Path("students.csv").read_text()
+    with pytest.raises(ValueError, match="overwrite the input"):
+        run(f"{command} --people students.csv -o ./students.csv")
+    assert Path("students.csv").read_text() == before
+
+
+def test_a_form_s_export_needs_no_renaming():
+    form = "Name,Email,Interests\nAda,ada@example.org,robots\n"
+    (row,) = run("rank --people p --items projects.csv --top 1", p=form)
+    assert (row["person"], row["item"]) == ("ada@example.org", "rover")
+
+
 def test_experts_and_groups():
     assert run("experts robotics --people students.csv")[0]["person"] == "dara"
     group = {row["person"]: row["group"] for row in run("groups --people students.csv --size 2")}

@@ -48,7 +48,7 @@ def rank(
     from adsum_agents.imatch.interests import Matcher
     from adsum_agents.imatch.sheets import read_texts
 
-    format = Format.choose(format, output)
+    format = _checked(format, output, people, items, topics)
     who = read_texts(people, "person", case_sensitive)
     what = read_texts(items, "item", case_sensitive) if items else None
     rows = len(who) * min(top or sys.maxsize, len(what or who))
@@ -96,7 +96,7 @@ def assign(
     """Place people within capacities, with a reason for each decision."""
     from adsum_agents.imatch.coordinator import place
 
-    format = Format.choose(format, output)
+    format = _checked(format, output, people, items, conflicts, scores, topics)
     rows = place(
         people,
         items,
@@ -132,6 +132,7 @@ def experts(
     """Find the people who know a topic best."""
     from adsum_agents.imatch import interests, sheets
 
+    format = _checked(format, output, people, topics)
     found = interests.experts(
         sheets.read_texts(people, "person", case_sensitive),
         topic,
@@ -157,6 +158,7 @@ def groups(
     """Group people who are alike."""
     from adsum_agents.imatch import interests, sheets
 
+    format = _checked(format, output, people, topics)
     found = interests.groups(
         sheets.read_texts(people, "person", case_sensitive),
         count,
@@ -170,6 +172,13 @@ def groups(
         for person in group.members
     )
     write_table(rows, format, output)
+
+
+def _checked(format: Format | None, output: Path | None, *inputs: Path | None) -> Format:
+    """The format to write in, once it is clear that writing destroys no input."""
+    if output and any(path and path.resolve() == output.resolve() for path in inputs):
+        raise ValueError(f"writing {output} would overwrite the input")
+    return Format.choose(format, output)
 
 
 def _options(topics: Path | None, model: str) -> dict[str, Any]:

@@ -21,7 +21,7 @@ PEOPLE: dict[str, tuple[str, tuple[say.Role, ...], tuple[say.Role, ...], tuple[s
 """Each one's interests, the roles sought and offered, and features."""
 
 
-async def start(platform: Platform) -> None:
+async def start(platform: Platform) -> str:
     """Enrol the sample with the running `imatch` agent."""
     agents = {
         owner: (await platform.ask("imatch", say.Join(owner=owner))).agent for owner in PEOPLE
@@ -36,3 +36,4 @@ async def start(platform: Platform) -> None:
             contact=f"{owner}@example.org",
         )
         await platform.ask(agents[owner], profile)
+    return "See a student's matches: adsum ask imatch-student-1 show"

@@ -13,7 +13,8 @@ from adsum_agents.imatch.assignment import Market
 from adsum_agents.imatch.assignment.market import Floats, Numbering, check_size, points, ranks
 from adsum_miners.tables import Column, Source, Table, TableError, read_table
 
-ID, TEXT = "id", "text"
+ID = ("id", "email")
+TEXT = ("text", "interests", "description")
 CAPACITY = ("capacity", "places", "seats")
 CHOICES = ("choices", "preferences", "ranking")
 _NUMBERED_CHOICE = re.compile(r"(?:choice|preference)[\s_-]*(\d+)", re.IGNORECASE)
