@@ -170,3 +170,13 @@ def test_output_is_utf_8_in_any_locale(running):
     environment = os.environ | {"ADSUM_DATA": str(running.folder), "PYTHONIOENCODING": "ascii"}
     command = [sys.executable, "-m", "adsum.cli", "ask", "greeter", "greet", "name=Zoë"]
     assert "Zoë" in subprocess.check_output(command, env=environment).decode()
+
+
+def test_df_passes_its_depth_on(adsum):
+    assert "greeter" in adsum("df", "--depth", "2")[1]
+    _, out, _ = adsum("sniff", "df", "--act", "request", "--recent", "1", "--count", "1", "--json")
+    assert json.loads(out)["content"]["constraints"]["max-depth"] == 2
+
+
+def test_a_foreign_agent_cannot_be_described(adsum):
+    assert "belongs to another platform" in adsum("describe", "greeter@north")[2]

@@ -7,7 +7,7 @@ from importlib.metadata import entry_points
 import pytest
 import trustme
 
-from adsum.cli.loading import installed
+from adsum.cli.loading import agents_in, installed
 from tests.cli.conftest import AGENTS, GREETER
 from tests.running import Running, adsum, environment
 
@@ -176,3 +176,10 @@ def test_the_demo_starts_each_entry_point_and_stores_no_agent(tmp_path):
         demo.wait_for("the demo ok has started. Try: adsum ask star add")
         assert demo.ask("star", "add") == 1
     assert not list((tmp_path / "data").glob("*.db"))
+
+
+def test_a_handler_without_an_annotation_is_a_plain_error(tmp_path):
+    source = "from adsum import *\nclass A(Agent):\n @on.request\n async def hi(self, action): pass"
+    (tmp_path / "unannotated.py").write_text(source)
+    with pytest.raises(ValueError, match=r"unannotated\.py: A\.hi: annotate `action`"):
+        agents_in([tmp_path / "unannotated.py"])

@@ -42,7 +42,10 @@ def agents_in(paths: Iterable[Path]) -> Kinds:
         if not defined and not path.is_dir():
             log.warning("%s defines no agent class", path)
         for kind in defined:
-            name = blueprint_of(kind).wire_name
+            try:
+                name = blueprint_of(kind).wire_name
+            except TypeError as error:
+                raise ValueError(f"{path}: {error}") from None
             if kinds.setdefault(name, kind) is not kind:
                 first, second = (inspect.getfile(one) for one in (kinds[name], kind))
                 raise ValueError(f"both {first} and {second} define an agent named {name}")

@@ -48,12 +48,14 @@ def nodes(as_json: AsJson = False) -> None:
 
 def df(
     service: Annotated[str | None, typer.Argument(help="Only this type of service.")] = None,
+    depth: Annotated[int, typer.Option(min=0, help="Search federated DFs this many deep.")] = 0,
     as_json: AsJson = False,
 ) -> None:
     """List the services that agents offer."""
     services = [] if service is None else [{"type": service}]
     template = {"@type": "df-agent-description", "services": services}
-    entries = Remote().ask("df", "search", template=template)
+    constraints = {"max-depth": depth, "max-results": -1}
+    entries = Remote().ask("df", "search", template=template, constraints=constraints)
     rows = [
         {
             "agent": entry["name"]["name"] if isinstance(entry["name"], dict) else entry["name"],

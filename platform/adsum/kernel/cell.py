@@ -183,6 +183,8 @@ class Cell(Port):
     def _open_with_id(self, wanted: int | None) -> list[Mail]:
         """As `open_mail`, without a look at each of the streams, which have no bound."""
         started = self._jobs.with_id(wanted) if self._jobs else []
+        if started and started[0].act == "subscribe":  # the box can hold a turn for each of them
+            return started
         waiting = (self.mail, *self.box)
         return started + [item for item in waiting if type(item) is Mail and item.id == wanted]
 

@@ -104,6 +104,9 @@ class Steward(Service):
             if isinstance(action, c.Describe):
                 return c.Manual(name=name, kind="client")
             raise Refuse(f"{name} is a client, not an agent", code="not-an-agent")
+        if "@" in name:
+            text = f"{name} belongs to another platform, so only its own AMS knows of it"
+            raise Fail(text, code="not-registered")
         unknown = node.router.unknown(name, guest=not self.sender_is_operator)
         raise Fail(unknown.text, code="not-registered")
 
