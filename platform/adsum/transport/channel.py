@@ -27,6 +27,7 @@ POST = "!post "
 _FIRST_CREDIT = 64
 _BURST = 250  # a sender gives way after this many, so that both ends work at once
 _IDLE_TICKS = 20
+_UNHANDLED = 200_000  # or a participant's leaf could have this node keep mail without end
 
 
 class Channel(Endpoint):
@@ -174,6 +175,7 @@ class Channel(Endpoint):
     def _note_unhandled(self, ack: Ack) -> None:
         taken = takewhile(lambda mail: mail.serial <= ack.upto, self.box)
         self._unhandled += filter(one_way, taken)
+        del self._unhandled[:-_UNHANDLED]
         if ack.unhandled is not None:
             ids = set(ack.unhandled)
             self._unhandled = [m for m in self._unhandled if m.serial > ack.upto or m.id in ids]
