@@ -34,7 +34,7 @@ STORIES = (
 )
 
 
-async def start(platform: Platform) -> None:
+async def start(platform: Platform) -> str:
     """File the stories with the running `goodnews` agent, which ignores them a second time."""
     filed = []
     for place, (title, text) in enumerate(STORIES, 1):
@@ -43,3 +43,4 @@ async def start(platform: Platform) -> None:
         filed.append(await platform.ask("goodnews", report))
     if filed[0].number == 1 and filed[0].is_new:
         await platform.ask("goodnews", SetWatchlist(companies=WATCHLIST))
+    return "See the News page, or try: adsum ask goodnews classify text='Net loss narrowed'"
