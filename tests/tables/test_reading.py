@@ -11,6 +11,7 @@ import xlsxwriter
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from adsum_miners import itemsets, read_baskets
 from adsum_miners.tables import TableError, delimited, read_table, source
 from adsum_miners.tables import table as table_module
 
@@ -252,3 +253,9 @@ def test_the_different_texts_of_any_parquet_column(column, rows):
     places, texts = table.distinct("x")
     assert [texts[place] for place in places] == table.text("x")
     assert len(set(texts)) == len(texts)
+
+
+def test_a_markdown_fence_is_not_data():
+    fenced, clean = b"```csv\nmilk,tea\n1,0\n1,1\n```\n", b"milk,tea\n1,0\n1,1\n"
+    assert list(read_table(fenced).records()) == list(read_table(clean).records())
+    assert list(itemsets(read_baskets(fenced), 0.5)) == list(itemsets(read_baskets(clean), 0.5))

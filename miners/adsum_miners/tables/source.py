@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import sys
 from collections import deque
 from pathlib import Path
@@ -13,6 +14,7 @@ Source: TypeAlias = str | os.PathLike[str] | bytes
 
 MAX_UNPACKED = 2 << 30
 _PIECE = 1 << 16
+_FENCED = re.compile(rb"```\w*(\r?\n.*\n)```\s*", re.DOTALL)  # as pasted from Markdown
 
 
 class TableError(ValueError):
@@ -29,7 +31,9 @@ def load(source: Source, name: str | None = None) -> tuple[bytes, str]:
         data, name = Path(source).read_bytes(), name or os.fspath(source)
     if data.startswith(b"\x1f\x8b"):
         data = _unpack(data, name)
-    return data.removeprefix(codecs.BOM_UTF8), name
+    data = data.removeprefix(codecs.BOM_UTF8)
+    fenced = _FENCED.fullmatch(data)
+    return fenced[1] if fenced else data, name
 
 
 def _unpack(data: bytes, name: str) -> bytes:
