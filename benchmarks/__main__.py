@@ -15,11 +15,11 @@ from pathlib import Path
 from benchmarks.common import SKIPPED
 
 ROOT = Path(__file__).parent.parent
-PAGES = sorted((ROOT / "docs" / "performance").glob("*.md"))
+PAGE = ROOT / "docs" / "performance.md"
 MARKED = re.compile(r"^<!-- bench: (.+?) -->\n.*?^<!-- end -->$", re.MULTILINE | re.DOTALL)
 
 
-def measure(name: str, page: Path) -> int:
+def measure(name: str) -> int:
     """Run one benchmark, and give its exit status. Unless that is 0, the old table stays."""
     print(f"\n## {name}\n", flush=True)
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
@@ -28,17 +28,17 @@ def measure(name: str, page: Path) -> int:
     print(f"{done.stdout}\n({time.monotonic() - start:.0f} s)", flush=True)
     if done.returncode == 0:
         table = f"<!-- bench: {name} -->\n\n{done.stdout.strip()}\n\n<!-- end -->"
-        page.write_text(
-            MARKED.sub(lambda old: table if old[1] == name else old[0], page.read_text())
+        PAGE.write_text(
+            MARKED.sub(lambda old: table if old[1] == name else old[0], PAGE.read_text())
         )
     return done.returncode
 
 
 def main(*wanted: str) -> None:
-    tables = {name: page for page in PAGES for name in MARKED.findall(page.read_text())}
+    tables = MARKED.findall(PAGE.read_text())
     if unknown := [one for one in wanted if not any(name.startswith(one) for name in tables)]:
         sys.exit(f"no table starts with {unknown[0]}; there are: {', '.join(tables)}")
-    statuses = {n: measure(n, page) for n, page in tables.items() if n.startswith(wanted or "")}
+    statuses = {name: measure(name) for name in tables if name.startswith(wanted or "")}
     if skipped := [name for name, status in statuses.items() if status == SKIPPED]:
         print(f"\nSkipped, and left as they were: {', '.join(skipped)}")
     if failed := [name for name, status in statuses.items() if status not in (0, SKIPPED)]:
