@@ -50,6 +50,9 @@ def test_the_operator_loads_venues_and_a_visitor_takes_part(visit, tmp_path):
         with presence("false"):
             phone.context.set_geolocation({"latitude": 44.819, "longitude": 20.459})
         expect(places).to_have_text(["Corner Cafe", "<b>Inn</b>"])
+        phone.context.set_geolocation({"latitude": 45.5, "longitude": 20.5})
+        expect(places).to_have_text(["Far Bar", "Corner Cafe", "<b>Inn</b>"])
+        expect(phone.get_by_text("from the whole town")).to_be_visible()
 
         phone.get_by_label("Rules").fill("quiet over busy\nbusy over quiet")
         phone.get_by_role("button", name="Save").click()

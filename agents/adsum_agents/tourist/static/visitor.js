@@ -142,9 +142,13 @@ function thisVisit({ visiting, rating }, tell) {
 }
 
 function nearby(bulletin, here, lost) {
-  const found = bulletin.outlooks
-    .map((outlook) => ({ ...outlook, metres: here && metres(here, outlook.venue) }))
-    .filter((outlook) => !here || outlook.metres <= REACH_METRES);
+  const town = bulletin.outlooks.map((outlook) => ({
+    ...outlook,
+    metres: here && metres(here, outlook.venue),
+  }));
+  const near = town.filter((outlook) => here && outlook.metres <= REACH_METRES);
+  const found = near.length ? near : town;
+  const far = `No venue is within ${number(REACH_METRES)} m, so these are from the whole town.`;
   const known = found.filter((outlook) => outlook["enough-data"]);
   const others = found.filter((outlook) => !outlook["enough-data"]);
   if (here) others.sort((a, b) => a.metres - b.metres);
@@ -152,9 +156,8 @@ function nearby(bulletin, here, lost) {
   return [
     simulated(bulletin),
     !here && lost && notice("Without your position, these are from the whole town."),
-    shown.length
-      ? h("ul.city-places", shown.map(place))
-      : h("p.muted", `There is no venue within ${number(REACH_METRES)} m.`),
+    here && near.length === 0 && town.length > 0 && notice(far),
+    shown.length ? h("ul.city-places", shown.map(place)) : h("p.muted", "There are no venues yet."),
   ];
 }
 
