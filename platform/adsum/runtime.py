@@ -192,24 +192,27 @@ class Platform(Correspondent):
         if dormant := self.node.wake_dormant():
             self.node.start_task(self._start(dormant), "resume")
 
-    async def launch(self, agents: Mapping[str, type[BaseAgent[Any]]]) -> None:
+    async def launch(self, agents: Mapping[str, type[BaseAgent[Any]]]) -> list[str]:
         """Resume or create these agents, resume the other stored ones, and start them together.
 
-        An agent that is on another node stays there. One that cannot start is shown as
-        failed, and the others go on.
+        An agent that is on another node stays there; the result names those. One that cannot
+        start is shown as failed, and the others go on.
         """
         node = self.node
         for kind in agents.values():
             node.install(kind)
-        cells = []
+        cells, elsewhere = [], []
         for name, kind in agents.items():
             shared = node.network.stand_by(name, kind)
             try:
                 cells.append(await node.create(kind, name, None, {}))
             except NameTaken:
-                if node.has(name) and not shared:
+                if not node.has(name):
+                    elsewhere.append(name)
+                elif not shared:
                     raise
         await self._start([*cells, *node.wake_dormant()])
+        return elsewhere
 
     async def _start(self, cells: list[Cell]) -> None:
         self.node.resend()

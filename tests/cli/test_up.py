@@ -151,6 +151,8 @@ def test_a_leaf_starts_beside_its_hub_until_its_token_is_revoked(tmp_path):
         with Running(tmp_path, *joining, GREETER) as leaf:
             assert leaf.ready == f"Ready: node laptop of {hub.url} with greeter"
             assert hub.json("ask", "greeter", "greet", "name=Ada")["text"] == "Hello, Ada"
+        with Running(tmp_path, "--node", "desk", *joining[2:], GREETER) as second:
+            assert second.ready.endswith("with greeter (elsewhere)")
         token = hub.post("/api/tokens", {"name": "ada"})[1]["token"]
         as_ada = {"ADSUM_TOKEN": token}
         stranger = hub.run("up", *joining, env=as_ada, check=False)
@@ -158,7 +160,7 @@ def test_a_leaf_starts_beside_its_hub_until_its_token_is_revoked(tmp_path):
         with Running(tmp_path, "--node", "ada", *joining[2:], env=as_ada) as leaf:
             hub.run("token", "revoke", "ada")
             leaf.wait_for("no link to the hub")
-            assert [one["name"] for one in hub.json("nodes")] == ["main", "laptop"]
+            assert [one["name"] for one in hub.json("nodes")] == ["main", "laptop", "desk"]
 
 
 def test_the_demo_starts_each_entry_point_and_stores_no_agent(tmp_path):

@@ -51,9 +51,9 @@ class _Agents:
         ready = {name: kind for name, kind in self.started.items() if not needs_settings(kind)}
         for name in self.started.keys() - ready.keys():
             log.info("%s needs settings: start one with `adsum spawn %s KEY=VALUE`", name, name)
-        await platform.launch(ready)
-        failed = {name for name, cell in platform.node.cells.items() if cell.failed}
-        return [f"{name} (failed)" if name in failed else name for name in ready]
+        notes = dict.fromkeys(await platform.launch(ready), " (elsewhere)")
+        notes |= {name: " (failed)" for name, cell in platform.node.cells.items() if cell.failed}
+        return [name + notes.get(name, "") for name in ready]
 
 
 def run(options: Options, *, demo: bool = False) -> None:
