@@ -32,7 +32,7 @@ DEVICES = 10
 
 SUMMARY = """\
 Simulated: {tourists:,} tourists made {visits:,} visits to {venues} venues.
-A venue had {reports_per_venue_and_day:g} reports a day on average.
+A venue had {reports_per_venue_and_day:g} reports a day on average; a score needs about 24.
 {migrations:,} monitors migrated to the {devices} devices that were leaf nodes.
 How often the pick was among the true best three, of {picks} picks:
   private (ε = {epsilon:.2f})     {top3_rate:4.0%}
