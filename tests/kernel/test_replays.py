@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from adsum import Agent, Platform, on
+from adsum import Agent, Failed, Platform, on
 from tests.kernel.cast import Add, Counter, Note, Tally
 
 
@@ -16,7 +16,10 @@ async def replayed(folder, first, again):
         @on.inform
         async def pay(self, note: Note) -> None:
             for amount in again if asked.is_set() else first:
-                told[amount] = await self.ask("counter", Add(amount=amount))
+                try:
+                    told[amount] = await self.ask("counter", Add(amount=amount))
+                except Failed as error:
+                    told[amount] = error.reason.code
             if not asked.is_set():
                 asked.set()
                 await asyncio.Future()
@@ -41,3 +44,12 @@ async def test_asks_may_come_in_another_order(tmp_path, caplog, again):
 async def test_an_ask_whose_content_has_changed_is_not_done_twice(tmp_path, caplog):
     assert await replayed(tmp_path, (1,), (2,)) == ({2: 1}, 1)
     assert "payer replays a turn with other content in its add to counter" in caplog.text
+
+
+async def test_a_loop_that_was_cut_short_and_comes_in_another_order_fails(tmp_path):
+    told, total = await replayed(tmp_path, (1,), (10, 1))
+    assert (told[1], total) == ("replayed-out-of-order", 1)
+
+
+async def test_a_replay_may_go_on_to_repeat_what_it_has_asked(tmp_path):
+    assert await replayed(tmp_path, (1,), (1, 1, 10)) == ({1: 2, 10: 12}, 12)

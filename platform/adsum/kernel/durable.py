@@ -14,7 +14,7 @@ from adsum.kernel.journal import Journal, StorageError, Tables
 from adsum.kernel.keeper import Keeper
 from adsum.kernel.mail import Mail, pack
 from adsum.kernel.outbox import Outbox
-from adsum.kernel.replies import Replies
+from adsum.kernel.replies import OutOfOrder, Replies
 from adsum.kernel.scope import Scope
 from adsum.kernel.store import Edits
 from adsum.kernel.wire import to_wire
@@ -167,7 +167,11 @@ class DurableKeeper(Keeper):
             self.save(mail, [])
             return False
         if mail.replays is not None:
-            again = self.replies.repeat(mail, self._tables())
+            try:
+                again = self.replies.repeat(mail, self._tables())
+            except OutOfOrder as error:
+                router.bounce(mail, Reason(code="replayed-out-of-order", text=str(error)))
+                again = []
             if again is not None:
                 self.save(mail, again)
                 return False

@@ -15,6 +15,10 @@ log = logging.getLogger("adsum")
 _NO_REPLY = b""
 
 
+class OutOfOrder(Exception):
+    """A replayed turn asks for something whose reply it has been given for another ask."""
+
+
 def _digest(ask: Mail) -> bytes | None:
     content = pack(ask.content)
     return blake2b(content.json, digest_size=8).digest() if type(content) is Packed else None
@@ -31,6 +35,8 @@ class Replies:
         """By asker, cause and id: the reply, or the ask itself while it is being handled."""
         self._askers: dict[int, tuple[str, int]] = {}
         self._digests: dict[int, bytes | None] = {}
+        self._lent: set[tuple[str, int, bytes | None]] = set()
+        """The asker, cause and digest of each record whose reply went to other content."""
         for mail_id, (asker, cause, reply, *digest) in image.get("replies", {}).items():
             self._digests[mail_id] = digest[0] if digest else None
             self._put(asker, cause, mail_id, reply)
@@ -54,6 +60,11 @@ class Replies:
         for cause in causes.keys() - set(ask.replays or ()):
             self._drop(causes.pop(cause), tables)
         records, digest = causes.get(ask.cause, {}), _digest(ask)
+        if (asker, ask.cause, digest) in self._lent and self._digests.get(ask.id) != digest:
+            raise OutOfOrder(
+                f"{ask.to} had done this {ask.content_name} before {asker}'s turn was interrupted, "
+                "and the replay asks in another order; sort a set before you loop over it"
+            )
         if records.get(ask.id, ask) is ask:
             self._digests[ask.id] = digest
             self._put(asker, ask.cause, ask.id, ask)
@@ -76,6 +87,7 @@ class Replies:
         if twin is None or ask.id not in answered:
             text = "%s replays a turn with other content in its %s to %s, and gets the first reply"
             log.warning(text, ask.sender, ask.content_name, ask.to)
+            self._lent.add((*self._askers[ask.id], self._digests[ask.id]))
             return
         self._digests[twin], self._digests[ask.id] = self._digests[ask.id], digest
         for key, reply in ((ask.id, records[twin]), (twin, records[ask.id])):
@@ -83,7 +95,7 @@ class Replies:
 
     def _drop(self, records: dict[int, Any], tables: Tables) -> None:
         for mail_id in records:
-            del self._askers[mail_id], self._digests[mail_id]
+            self._lent.discard((*self._askers.pop(mail_id), self._digests.pop(mail_id)))
             tables["replies"][mail_id] = None
 
     def record(self, outgoing: list[Mail], tables: Tables) -> None:
