@@ -1,6 +1,7 @@
 import asyncio
 import gc
 import tracemalloc
+import weakref
 
 import pytest
 
@@ -254,3 +255,29 @@ async def test_stop_hooks_are_answered_or_told_at_once():
     assert listener.heard == [1, 1]
     with pytest.raises(SpawnError, match="stopped"):
         await platform.spawn(Greeter)
+
+
+async def test_a_cancelled_job_lets_go_of_its_data_without_a_collection(platform):
+    held = []
+
+    class Bulk:
+        pass
+
+    class Loader(Agent):
+        @on.request(concurrent=2)
+        async def load(self, action: Nap) -> None:
+            bulk = Bulk()
+            held.append(weakref.ref(bulk))
+            await self.until(lambda: False)
+
+    await platform.spawn(Loader)
+    asking = asyncio.ensure_future(platform.ask("loader", Nap(seconds=0)))
+    await asyncio.sleep(1)
+    gc.disable()
+    try:
+        assert held[0]() is not None
+        asking.cancel()
+        await asyncio.sleep(1)
+        assert held[0]() is None
+    finally:
+        gc.enable()

@@ -50,7 +50,7 @@ class Job(Scope):
         self.stopped = False
         """Whether its agent has halted, so that no turn will come however long it takes to end."""
         self.seen = changes(cell)
-        self.hold = Waiter(cell.router.scheduler, self)
+        self.hold: Waiter | None = None
         """What the cell waits for while this job has its turn."""
 
     @property
@@ -62,6 +62,7 @@ class Job(Scope):
         cell.holder = self
         if cell.waits is None:
             cell.waits = set()
+        self.hold = self.hold or Waiter(cell.router.scheduler, self)
         cell.waits.add(self.hold)
 
     async def take_turn(self) -> None:
@@ -98,8 +99,9 @@ class Job(Scope):
             if cell.watchers:
                 cell.watchers.tell()
             cell.holder = None
-            if cell.waits:
+            if cell.waits and self.hold:
                 cell.waits.discard(self.hold)
+            self.hold = None
             if cell.box:
                 cell.rouse()
 
@@ -204,9 +206,13 @@ class Jobs:
             SCOPE.set(job)
             return await job.watch(work())
 
+        def ended(_: object) -> None:
+            self.running.pop(job, None)
+            job.task = None  # whose context holds the job
+
         self.running[job] = None
         job.task = self.cell.node.start_task(run(), f"{job.name}: {job.label}")
-        job.task.add_done_callback(lambda _: self.running.pop(job, None))
+        job.task.add_done_callback(ended)
         return job.task
 
     def background(self, label: str, work: Work) -> asyncio.Task[Any]:

@@ -85,7 +85,7 @@ class Waiter:
             try:
                 raise self.error
             finally:
-                self.error = None  # or the traceback and this waiter would keep each other alive
+                self.error = self.wakeup = None  # both lead to the traceback, which leads here
 
     def wake(self, error: BaseException | None = None) -> None:
         """Let the task go on, or raise `error` in it. Only the first call counts."""
