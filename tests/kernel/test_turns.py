@@ -1,4 +1,5 @@
 import asyncio
+import gc
 import math
 import sys
 import threading
@@ -194,11 +195,37 @@ async def test_a_background_task_sees_only_committed_state(platform):
     assert seen == [0, 1]
 
 
-async def test_a_blocking_handler_is_named(platform, caplog, monkeypatch):
-    clock = [time.perf_counter()]
+@pytest.fixture
+def clock(monkeypatch):
+    """The time by which handlers are watched, which moves only when a test moves it."""
+    now = [time.perf_counter()]
     for module in ("scope", "cell"):
-        monkeypatch.setattr(f"adsum.kernel.{module}.perf_counter", lambda: clock[0])
+        monkeypatch.setattr(f"adsum.kernel.{module}.perf_counter", lambda: now[0])
+    monkeypatch.setattr("adsum.kernel.scope._collections._ended", 0.0)
+    return now
 
+
+async def test_a_garbage_collection_is_not_blamed_on_a_handler(platform, caplog, clock):
+    def take_long(phase, info):
+        clock[0] += 5 * (phase == "start")
+
+    class Unlucky(Agent):
+        @on.request
+        async def work(self, action: Add) -> int:
+            gc.callbacks.append(take_long)
+            gc.collect()
+            gc.callbacks.remove(take_long)
+            clock[0] += action.amount
+            return 0
+
+    await platform.ask(await platform.spawn(Unlucky), Add(amount=0))
+    await platform.ask("unlucky", Add(amount=1))
+    await platform.settle()
+    (warning,) = caplog.messages
+    assert "Unlucky.work held up every agent for 1.0 s" in warning
+
+
+async def test_a_blocking_handler_is_named(platform, caplog, clock):
     class Blocker(Greeter):
         @on.request
         async def hog(self, action: Add) -> int:

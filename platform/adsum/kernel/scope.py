@@ -1,5 +1,6 @@
 """Whose code is running now, what it waits for, and whether it blocks the event loop."""
 
+import gc
 import logging
 import types
 from collections.abc import Coroutine, Generator
@@ -14,6 +15,27 @@ log = logging.getLogger("adsum")
 
 BLOCKING = 0.5
 """Seconds without an `await` after which a handler is named in a warning."""
+
+
+class _Collections:
+    """The garbage collector's last long pause, for which no handler is to blame."""
+
+    def __init__(self) -> None:
+        self._began = self._ended = self._length = 0.0
+
+    def note(self, phase: str, info: object) -> None:
+        now = perf_counter()
+        if phase == "start":
+            self._began = now
+        elif now - self._began > BLOCKING / 10:
+            self._ended, self._length = now, now - self._began
+
+    def pause_since(self, start: float) -> float:
+        return self._length if self._ended > start else 0.0
+
+
+_collections = _Collections()
+gc.callbacks.append(_collections.note)
 
 
 class Scope:
@@ -60,12 +82,12 @@ class Scope:
 
     def check_blocking(self) -> None:
         now = perf_counter()
-        if now - self.since > BLOCKING:
+        if (held := now - self.since - _collections.pause_since(self.since)) > BLOCKING:
             log.warning(
                 "%s: %s held up every agent for %.1f s; await, or use `await self.compute(...)`",
                 self.name,
                 self.label,
-                now - self.since,
+                held,
             )
         self.since = now
 
