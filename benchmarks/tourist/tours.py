@@ -1,5 +1,11 @@
-"""Leave-one-out F1 of the stops between a real tour's two ends, in five cities."""
+"""Leave-one-out F1 of the stops between a real tour's two ends.
 
+    python -m benchmarks.tourist.tours [FOLDER]
+
+A FOLDER has `poi-CITY.csv` and `traj-CITY.csv` for other cities than the five of the public data.
+"""
+
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from itertools import pairwise
@@ -114,14 +120,15 @@ def f1(folds: Iterable[Fold], guess: Callable[[Fold], list[str]]) -> float:
     return mean(len({*guess(fold)} & {*fold.tour[1:-1]}) / (len(fold.tour) - 2) for fold in folds)
 
 
-def main() -> None:
-    cities = [City(data("tourist") / "flickr", name) for name in CITIES]
+def main(folder: Path) -> None:
+    names = sorted(file.stem.removeprefix("traj-") for file in folder.glob("traj-*.csv"))
+    cities = [City(folder, name) for name in names]
     exact = [list(city.folds()) for city in cities]
 
     def show(label: str, scores: list[float]) -> None:
         row(label, *(f"{score:.3f}" for score in scores), f"{mean(scores):.4f}")
 
-    header("", *CITIES.values(), "Mean")
+    header("", *(CITIES.get(name, name) for name in names), "Mean")
     row("Tours", *map(len, exact), "")
     show("Most visited places", [f1(folds, most_visited) for folds in exact])
     show("Adsum, exact counts", [f1(folds, planned) for folds in exact])
@@ -131,4 +138,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]) if sys.argv[1:] else data("tourist") / "flickr")
