@@ -27,10 +27,10 @@ export function map() {
   let spots = [];
   let whole;
   let view;
-  let frame;
+  let drawDue = false;
 
   function draw() {
-    frame = undefined;
+    drawDue = false;
     spots = places
       .map((place) => ({
         ...place,
@@ -43,7 +43,8 @@ export function map() {
 
   function look(next) {
     view = next;
-    frame ??= requestAnimationFrame(draw);
+    if (!drawDue) requestAnimationFrame(draw);
+    drawDue = true;
   }
 
   /** Zoom about a point, by default where most venues are, and then move by some pixels. */
