@@ -1,6 +1,7 @@
 """Fixtures for all tests, and the rule that CI skips nothing but live JADE."""
 
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+# A run in the background inherits an ignored SIGINT, and would hand that on to its children.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")

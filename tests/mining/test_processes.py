@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -62,13 +61,8 @@ def test_a_long_run_shows_progress_and_stops_on_ctrl_c():
     lines = [" ".join(str(item) for item in range(60) if item != gap) for gap in range(60)]
     Path("hard.dat").write_text("\n".join(lines))
     command = "adsum mine itemsets hard.dat --min-count 30 --maximal"
-    with pexpect.spawn(command, timeout=200, preexec_fn=default_interrupt) as child:
+    with pexpect.spawn(command, timeout=200) as child:
         child.expect("Ctrl\\+C stops")
         child.sendintr()
         assert b"Traceback" not in child.read()
     assert child.exitstatus == 130
-
-
-def default_interrupt():
-    """A test run in the background inherits an ignored SIGINT."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
