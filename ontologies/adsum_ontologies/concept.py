@@ -2,6 +2,7 @@
 
 import re
 import weakref
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
@@ -10,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
 from pydantic.json_schema import models_json_schema
 
+from adsum_ontologies.annotations import parts
 from adsum_ontologies.quick import bookkeeping, install_on_first_use
 
 R = TypeVar("R")
@@ -73,11 +75,12 @@ class Concept(BaseModel):
 
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
-        for name, field in cls.model_fields.items():
-            if Private in field.metadata or _PRIVATE in repr(field.annotation):
-                _PRIVATE_NAMES.update((kebab(name), cls.__wire_name__))
-                cls.__hidden__ |= {name}
+        _note_private_fields(cls)
         install_on_first_use(cls, Concept)
+
+    @classmethod
+    def __pydantic_on_complete__(cls) -> None:
+        _note_private_fields(cls)  # those whose annotation was defined after the class
 
     def __repr_args__(self) -> Iterator[tuple[str | None, Any]]:
         """Keeps private fields out of log lines and exceptions that quote a concept."""
@@ -92,10 +95,18 @@ class Concept(BaseModel):
             return super().__getattr__(name)
 
 
+def _note_private_fields(cls: type[Concept]) -> None:
+    for name, field in cls.model_fields.items():
+        if Private in field.metadata or _PRIVATE in repr([*parts(field.annotation)]):
+            _PRIVATE_NAMES.update((kebab(name), cls.__wire_name__))
+            cls.__hidden__ |= {name}
+
+
 def _accept_type_key(cls: type[Concept]) -> None:
     """Give the class a hidden field for `"@type"`, so that JSON picks the member of a union."""
     name: Any = cls.__wire_name__
-    cls.__annotations__["wire_tag"] = Literal[name]
+    declared = get_annotations(cls, format=Format.FORWARDREF)
+    cls.__annotations__ = declared | {"wire_tag": Literal[name]}
     cls.wire_tag = Field(name, alias=TYPE_KEY, exclude=True, repr=False)  # type: ignore[attr-defined]
 
 

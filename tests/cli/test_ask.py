@@ -54,7 +54,7 @@ def test_a_value_is_read_by_its_fields_type(adsum, words, field, value):
         (["lab", "fill", "count=1", "count=2"], "count is given twice"),
         (["lab", "fill", "Ada"], "expected key=value"),
         (["lab", "fill", "tags=[oops"], "not valid JSON"),
-        (["lab", "fill", "tags=" + "[" * 5000], "nested"),
+        (["lab", "fill", "tags=" + "[" * 5000 + "]" * 5000], "nested"),
         (["lab", "digest", "data=@no-such-file"], "no-such-file: No such file"),
         (["lab", "dance"], "accepted: request fill"),
         (["lab", "crash"], "lab failed"),

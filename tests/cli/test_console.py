@@ -39,7 +39,7 @@ class Terminal:
         while not condition():
             try:
                 self._stream.feed(self.child.read_nonblocking(1 << 16, PATIENCE))
-            except (pexpect.EOF, pexpect.TIMEOUT):
+            except pexpect.EOF, pexpect.TIMEOUT:
                 pytest.fail(f"the screen stayed like this:\n{self.text}")
 
     def see(self, text):

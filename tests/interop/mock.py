@@ -54,7 +54,7 @@ class MockPlatform:
                 writer.write(self.response)
                 if b"close" in self.response:
                     break
-        except (asyncio.IncompleteReadError, ConnectionError):
+        except asyncio.IncompleteReadError, ConnectionError:
             pass
         writer.close()
 

@@ -94,7 +94,7 @@ class Plain(SpadeAgent):
     async def answer(self, body, act=None):
         question = await self.hear()
         reply = question.make_reply()
-        reply.body = body
+        reply.body, reply.metadata = body, dict(question.metadata)  # SPADE 4.1.2 shares one dict
         if act:
             reply.set_metadata("performative", act)
         await self.say(reply)

@@ -59,7 +59,7 @@ class DomainExperts(Classifier):
                 version = int(stored["format"])
                 if version == FORMAT:
                     return cls(stored["keys"], stored["weights"], stored["bias"])
-        except (zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError):
+        except zipfile.BadZipFile, KeyError, ValueError, TypeError, EOFError:
             raise ValueError(f"{path} is not a model that `adsum news train` wrote") from None
         raise ValueError(f"{path} has model format {version}, not {FORMAT}: train it again")
 

@@ -154,7 +154,7 @@ class Negotiator(Agent[Dossier]):
             return
         try:
             await accept(timeout=PATIENCE)
-        except (Refused, Failed):
+        except Refused, Failed:
             async with self.turn():
                 self.state.drop(id)
 

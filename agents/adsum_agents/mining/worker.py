@@ -48,7 +48,7 @@ class Worker(Agent[S]):
                 found = (folder / path).resolve()
                 if found.is_relative_to(folder) and found.is_file():
                     return found
-            except (OSError, ValueError, RuntimeError):  # too long, a NUL, or a loop of links
+            except OSError, ValueError, RuntimeError:  # too long, a NUL, or a loop of links
                 break
         raise Refuse(f"there is no file {path[:200]!r} in this agent's folders")
 

@@ -41,7 +41,7 @@ def unseal(sealed: SealedReport, key: X25519PrivateKey) -> Report | None:
     """The report, or None if it is damaged or meant for another mine."""
     try:
         plain = _SUITE.decrypt(sealed.box, key, info=_FORMAT)
-    except (InvalidTag, ValueError):
+    except InvalidTag, ValueError:
         return None
     if len(plain) < _FIELDS.size:
         return None

@@ -14,6 +14,7 @@ from pydantic import JsonValue, TypeAdapter, ValidationError, create_model
 from pydantic_core import to_jsonable_python
 
 from adsum import Fail, Refuse
+from adsum_ontologies.annotations import signature
 from adsum_ontologies.software import Operation, SoftwareDescription
 
 MAX_OUTPUT = 16 << 20
@@ -108,7 +109,7 @@ class PythonObject(Software):
             setattr(connection.held, name, checked[name])
 
     async def open(self, connection: Connection) -> None:
-        wants_emit = "emit" in inspect.signature(self._kind).parameters
+        wants_emit = "emit" in signature(self._kind).parameters
         given = {"emit": connection.emit} if wants_emit else {}
         connection.held = await connection.compute(self._kind, **given)
 

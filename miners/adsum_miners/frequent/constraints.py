@@ -35,7 +35,7 @@ class Limit:
     def _value(self, label: Hashable) -> float:
         try:
             value = float(self.values[label])
-        except (KeyError, TypeError, ValueError):
+        except KeyError, TypeError, ValueError:
             value = math.nan
         if not math.isfinite(value):
             raise ValueError(f"the limit has no number for item {label!r}")

@@ -117,7 +117,7 @@ def read_date(value: str, day_first: bool | None, zone: tzinfo) -> datetime | No
         moment = _moment(value, day_first)
     except CellError:
         raise
-    except (ValueError, KeyError, OverflowError):
+    except ValueError, KeyError, OverflowError:
         raise CellError(value, "is no date; write it like 2024-01-31 or 2024-01-31 14:30") from None
     return moment if moment.tzinfo else moment.replace(tzinfo=zone)
 

@@ -87,7 +87,7 @@ def parse(data: str | bytes, root: str) -> Element:
         raise ParseError(problem, error.lineno, error.offset + 1) from None
     except ParseError:
         raise
-    except (ValueError, LookupError):
+    except ValueError, LookupError:
         raise ParseError("the XML is not in a character set that can be read") from None
     [element] = path[0].children
     if element.tag != root:

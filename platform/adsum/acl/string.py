@@ -58,7 +58,7 @@ def decode(data: str | bytes, *, charset: str = "utf-8") -> Message:
     try:
         codec = _codec(charset)
         text = data if isinstance(data, str) else data.decode(codec, "surrogateescape")
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise ParseError(f"cannot read the message as {excerpt(charset)!r} text") from None
     return _usual_message(text) or _Reader(text.removeprefix("\ufeff"), codec).message()
 

@@ -28,7 +28,7 @@ def read_time(text: str) -> datetime:
             )
         offset = timedelta(year * 365 + month * 30 + day, second, 0, milli, minute, hour)
         return datetime.now(UTC) + (offset if sign == "+" else -offset)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise ValueError(f"{excerpt(text)!r} is not a time such as 20300304T050607089Z") from None
 
 
@@ -36,7 +36,7 @@ def read_utc(text: str) -> datetime:
     """Read a time as UTC, taking one with no zone to be local."""
     try:
         return read_time(text).astimezone(UTC)
-    except (OverflowError, OSError):
+    except OverflowError, OSError:
         raise ValueError(f"the time {excerpt(text)!r} is out of range") from None
 
 

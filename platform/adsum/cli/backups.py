@@ -15,7 +15,7 @@ Leaf = Annotated[str | None, typer.Option(metavar="NODE", help="The data of this
 def _in_cluster() -> bool:
     try:
         return any(node["role"] == "cluster" for node in Remote().ask("ams", "list-nodes")["nodes"])
-    except (OSError, ValueError):  # a stopped platform can be copied too
+    except OSError, ValueError:  # a stopped platform can be copied too
         return False
 
 

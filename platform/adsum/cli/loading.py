@@ -14,6 +14,7 @@ from typing import Any
 
 from adsum.agent import Agent
 from adsum.kernel.blueprint import blueprint_of
+from adsum_ontologies.annotations import signature
 
 log = logging.getLogger("adsum")
 
@@ -55,7 +56,7 @@ def agents_in(paths: Iterable[Path]) -> Kinds:
 def needs_settings(kind: type) -> bool:
     """Whether a class can be started only by someone who has arguments for it."""
     try:
-        inspect.signature(kind.__init__).bind(None)  # type: ignore[misc]
+        signature(kind.__init__).bind(None)  # type: ignore[misc]
     except TypeError:
         return True
     return False

@@ -121,7 +121,7 @@ class Remote:
             if response.status >= 300:
                 raise self._refusal(response)
             yield response
-        except (http.client.HTTPException, ConnectionResetError):
+        except http.client.HTTPException, ConnectionResetError:
             outcome = "" if method == "GET" else ", so the outcome is unknown"
             raise OSError(f"the connection to {self.url} was lost{outcome}") from None
         finally:

@@ -2,7 +2,6 @@
 
 import functools
 import inspect
-import types
 import typing
 from collections.abc import Callable, Coroutine, Iterator
 from dataclasses import dataclass, field
@@ -13,6 +12,7 @@ from pydantic import BaseModel
 from adsum.acl import Message
 from adsum.acl.content.marks import mistaken_for_text
 from adsum.kernel.marks import Mark
+from adsum_ontologies.annotations import alternatives, signature
 from adsum_ontologies.concept import Concept, family, kebab, result_type
 
 ANSWERS = {
@@ -177,8 +177,7 @@ def _handlers(method: Callable[..., Any], label: str, mark: Mark) -> Iterator[Ha
     if "offer" in roles:
         first = roles.index("offer")
         roles[first] = "content"
-        is_union = typing.get_origin(hints[first]) in (typing.Union, types.UnionType)
-        kinds = typing.get_args(hints[first]) if is_union else (hints[first],)
+        kinds = alternatives(hints[first])
     if "offer" in roles and not mark.act.endswith("-proposal"):
         raise TypeError(f"{label} may take the content and a Message, and nothing more")
     streams = inspect.isasyncgenfunction(method)
@@ -217,7 +216,7 @@ def _check_result(content: type[Concept]) -> None:
 
 
 def _parameter_types(method: Callable[..., Any], label: str) -> list[Any]:
-    names = list(inspect.signature(method).parameters)[1:]
+    names = list(signature(method).parameters)[1:]
     try:
         hints = typing.get_type_hints(method)
     except NameError as error:

@@ -2,7 +2,6 @@
 
 import asyncio
 import ctypes
-import inspect
 import threading
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
@@ -10,6 +9,7 @@ from contextlib import suppress
 from time import monotonic
 from typing import Any, TypeVar
 
+from adsum_ontologies.annotations import signature
 from adsum_ontologies.common import Progress
 
 T = TypeVar("T")
@@ -61,7 +61,7 @@ class _Worker(Executor):
 
 def _takes_progress(function: Callable[..., Any]) -> bool:
     try:
-        return "progress" in inspect.signature(function).parameters
+        return "progress" in signature(function).parameters
     except ValueError:  # a built-in with no signature
         return False
 

@@ -6,7 +6,6 @@ import decimal
 import enum
 import fractions
 import pathlib
-import types
 import typing
 import uuid
 from typing import Any, Literal
@@ -15,6 +14,7 @@ from pydantic import BaseModel
 
 from adsum.kernel.mail import MAX_ATTACHMENT, Packed, Raw
 from adsum_ontologies import AID
+from adsum_ontologies.annotations import alternatives
 from adsum_ontologies.concept import per_class
 
 _SCALARS = (
@@ -41,14 +41,15 @@ def immutable(kind: type) -> bool:
     return _immutable(kind, frozenset())
 
 
-def _immutable(annotation: Any, assumed: frozenset[type]) -> bool:
-    annotation = getattr(annotation, "__value__", annotation)  # a type alias
+def _immutable(annotation: Any, assumed: frozenset[object]) -> bool:
+    if isinstance(annotation, typing.TypeAliasType):
+        return annotation in assumed or _immutable(annotation.__value__, assumed | {annotation})
     origin, parts = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Literal:
         return True
     if origin is typing.Annotated:
         return _immutable(parts[0], assumed)
-    if origin in (tuple, frozenset, typing.Union, types.UnionType):
+    if origin in (tuple, frozenset, typing.Union):
         return all(part is ... or _immutable(part, assumed) for part in parts)
     if not isinstance(annotation, type):
         return False
@@ -70,11 +71,7 @@ def _immutable(annotation: Any, assumed: frozenset[type]) -> bool:
 def _attachments(kind: type) -> tuple[str, ...]:
     """The fields of a class that can hold a file."""
     fields = kind.model_fields if issubclass(kind, BaseModel) else {}
-    return tuple(
-        name
-        for name, field in fields.items()
-        if bytes in (field.annotation, *typing.get_args(field.annotation))
-    )
+    return tuple(name for name, field in fields.items() if bytes in alternatives(field.annotation))
 
 
 class Isolation:

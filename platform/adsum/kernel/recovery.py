@@ -43,7 +43,7 @@ def _keep_dead_letters(router: Router, journal: Journal, stored: Tables) -> None
             return
         try:
             wire = to_wire(letter.mail)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             return  # content that has no wire form cannot outlast the process
         if wire.data is not None and len(wire.data) > MAX_SIZE:
             wire.data = None

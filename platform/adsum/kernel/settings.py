@@ -1,6 +1,5 @@
 """The keyword arguments of an agent's `__init__`, as data that can be saved and sent."""
 
-import inspect
 import typing
 from typing import Any
 
@@ -8,6 +7,7 @@ from pydantic import ValidationError
 
 from adsum.kernel.errors import SpawnError
 from adsum.kernel.values import Codec, codec_for, decode, faults
+from adsum_ontologies.annotations import signature
 
 
 def _codecs(kind: type, names: typing.Iterable[str]) -> dict[str, Codec]:
@@ -28,7 +28,7 @@ def settings_from(kind: type, plain: dict[str, Any]) -> dict[str, Any]:
     try:
         if kind.__init__ is object.__init__ and plain:  # type: ignore[misc]
             raise TypeError("it takes none")
-        inspect.signature(kind.__init__).bind(None, **plain)  # type: ignore[misc]
+        signature(kind.__init__).bind(None, **plain)  # type: ignore[misc]
         codecs = _codecs(kind, plain) if plain else {}
         return {name: _validated(name, codec, plain[name]) for name, codec in codecs.items()}
     except (TypeError, ValueError) as error:

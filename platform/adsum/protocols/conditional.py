@@ -89,7 +89,7 @@ class Conditional(BaseAgent[S]):
             read_content(action, "fipa-sl", self._port.blueprint.accepted("request"))
         except (ContentError, ParseError) as error:
             raise Misunderstand(str(getattr(error, "reason", error))) from None
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise Misunderstand("the content must be an action and a condition, in SL") from None
         return action, condition
 

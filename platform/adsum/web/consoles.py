@@ -83,7 +83,7 @@ class Session:
         while True:
             try:
                 message, concept, json = unwrap(await self._link.peek())
-            except (ValueError, RecursionError):  # the other end is no console
+            except ValueError, RecursionError:  # the other end is no console
                 return self.ended.set()
             try:
                 self._guard.charge(self.holder)

@@ -91,7 +91,7 @@ async def _follow(client: Client, node: str, query: Sniff, tap: Tap) -> None:
         async for update in client.subscribe(steward_of(node), query):
             for line in msgspec.json.decode(update):
                 tap.add(line)
-    except (Refused, NotUnderstood):
+    except Refused, NotUnderstood:
         await asyncio.Event().wait()  # asking again would change nothing
     except AskError:
         return

@@ -109,8 +109,9 @@ def _add_sparse_rows(
 
 @lean_kernel
 def _add_dense_row(
-    cells: Cells, data: Floats, at: int, end: int, dense: Floats, total: Floats
+    starts: Cells, cells: Cells, data: Floats, row: int, dense: Floats, total: Floats
 ) -> None:
+    at, end = np.int64(starts[row]), np.int64(starts[row + 1])
     while at + 3 <= end:  # three rows at a time, to load and store the total less often
         a, b, c = dense[cells[at]], dense[cells[at + 1]], dense[cells[at + 2]]
         wa, wb, wc = data[at], data[at + 1], data[at + 2]
@@ -128,7 +129,7 @@ def _add_dense_rows(
     starts: Cells, cells: Cells, data: Floats, dense: Floats, result: Floats
 ) -> None:
     for row in range(len(result)):
-        _add_dense_row(cells, data, int(starts[row]), int(starts[row + 1]), dense, result[row])
+        _add_dense_row(starts, cells, data, row, dense, result[row])
 
 
 @lean_kernel
@@ -136,7 +137,7 @@ def _add_dense_columns(
     starts: Cells, cells: Cells, data: Floats, dense: Floats, result: Floats, column: Floats
 ) -> None:
     for row in range(result.shape[1]):
-        _add_dense_row(cells, data, int(starts[row]), int(starts[row + 1]), dense, column)
+        _add_dense_row(starts, cells, data, row, dense, column)
         for n in range(len(column)):
             result[n, row] += column[n]
             column[n] = 0

@@ -10,15 +10,14 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache, partial
-from types import UnionType
-from typing import Any, Union, get_args, get_origin
+from typing import Any
 from uuid import UUID
 
 import pydantic_core
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 from pydantic_core import core_schema
 
-from adsum.acl.content.shapes import parts
+from adsum_ontologies.annotations import alternatives, parts
 from adsum_ontologies.concept import TYPE_KEY, Concept, find_concept
 
 CONFIG = ConfigDict(val_json_bytes="base64", ser_json_bytes="base64", ser_json_inf_nan="strings")
@@ -39,7 +38,7 @@ _UNMARKED = ("metadata", "default", "serialization", "expected", "config", "keys
 def mistaken_for_text(annotation: Any) -> type | None:
     """A member of a union in this annotation that JSON, without a mark, cannot tell from text."""
     for part in parts(annotation):
-        members = get_args(part) if get_origin(part) in (Union, UnionType) else ()
+        members = alternatives(part)
         if str in members and (found := [one for one in _LIKE_TEXT.values() if one in members]):
             return found[0]
     return None

@@ -143,7 +143,7 @@ def _read_reason(text: str, syntax: Language | None) -> Reason:
             return reason
         if syntax == "sl":
             return _reason(read_expressions(text)[-1])
-    except (ContentError, UnicodeError):
+    except ContentError, UnicodeError:
         pass
     return Reason(code=_UNSPECIFIED, text=excerpt(text, 4096).encode(errors="replace").decode())
 

@@ -1,14 +1,14 @@
 """What a class's annotations say about how it travels, worked out once for each class."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, is_dataclass
 from functools import cache
-from types import UnionType
-from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import Any, Union, get_origin, get_type_hints
 
 from pydantic import BaseModel, SecretBytes, SecretStr
 from pydantic.fields import FieldInfo
 
+from adsum_ontologies.annotations import alternatives, parts
 from adsum_ontologies.concept import Concept, Private, slots
 from adsum_ontologies.management import AnyTerm, AsSet
 
@@ -58,7 +58,7 @@ def members(record: Any) -> tuple[Member, ...]:
 
 def _member(name: str, info: FieldInfo) -> Member:
     inside = list(parts(info.annotation))
-    unions = [part for part in inside if get_origin(part) in (Union, UnionType)]
+    unions = [alternatives(part) for part in inside if get_origin(part) is Union]
     marks = [*info.metadata, *(m for part in inside for m in getattr(part, "__metadata__", ()))]
     marked = {mark if isinstance(mark, type) else type(mark) for mark in marks}
     return Member(
@@ -66,23 +66,12 @@ def _member(name: str, info: FieldInfo) -> Member:
         wire_name=info.serialization_alias or name,
         info=info,
         records=records_in(info.annotation),
-        is_union=any(len(set(get_args(union)) - {type(None)}) > 1 for union in unions),
-        needs_tags=any(sum(map(_holds_objects, get_args(union))) > 1 for union in unions),
+        is_union=any(sum(one is not type(None) for one in union) > 1 for union in unions),
+        needs_tags=any(sum(map(_holds_objects, union)) > 1 for union in unions),
         private=Private in marked,
         as_set=AsSet in marked,
         any_term=AnyTerm in marked,
     )
-
-
-def parts(annotation: Any, aliases: tuple[object, ...] = ()) -> Iterator[Any]:
-    """An annotation and every annotation inside it, short of the fields of classes."""
-    yield annotation
-    origin = get_origin(annotation)
-    if hasattr(annotation, "__value__") and annotation not in aliases:
-        yield from parts(annotation.__value__, (*aliases, annotation))
-    if origin is not Literal:
-        for argument in get_args(annotation)[: 1 if origin is Annotated else None]:
-            yield from parts(argument, aliases)
 
 
 def records_in(annotation: Any) -> tuple[type, ...]:

@@ -41,7 +41,7 @@ class Completions(Completer):
         before = text[: len(text) - len(word)]
         try:
             choices = self._in_acl(before) if raw else self._in_short_form(before.split(), word)
-        except (ValueError, OSError):
+        except ValueError, OSError:
             return
         for choice, note in dict(choices).items():
             if choice.startswith(word) and choice.isprintable():

@@ -150,7 +150,7 @@ def _value(message: Message) -> Any:
     if isinstance(message.content, str) and message.language == "json":
         try:
             return json.loads(message.content)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             pass
     content = message.content
     return f"[{len(content):,} bytes]" if isinstance(content, bytes) else content

@@ -40,7 +40,7 @@ def words(text: str) -> Iterator[str]:
         if pair and text.startswith(("[", "{"), pair.end()):
             try:
                 end = JSONDecoder().raw_decode(text, pair.end())[1]
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 raise ValueError(f"{pair[0]} is not followed by valid JSON") from None
             yield text[:end]
         elif word := _WORD.match(text):

@@ -58,7 +58,7 @@ class Carrier:
                     if (unread := unread + len(chunk)) > _WINDOW:
                         unread = 0
                         await client.request(subject, timeout=_CATCH_UP)
-            except (nats.errors.Error, TimeoutError):
+            except nats.errors.Error, TimeoutError:
                 pass  # the channel sends it again
 
         if earlier is not None:

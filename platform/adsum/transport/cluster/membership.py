@@ -162,7 +162,7 @@ class Membership:
     async def _nudge(self, node: str) -> bool:
         try:
             await self.client.request(f"{self.subjects}news.{token(node)}", timeout=_ANSWER)
-        except (nats.errors.Error, TimeoutError):
+        except nats.errors.Error, TimeoutError:
             return False
         return True
 

@@ -73,7 +73,7 @@ class Addresses:
         try:
             if language_of(text, language) == "sl":
                 return sl.write(renamed(sl.expressions(text)))
-        except (ContentError, ParseError):
+        except ContentError, ParseError:
             return text
         entries = _json(text)
         if not isinstance(entries, list):
@@ -99,5 +99,5 @@ class Addresses:
 def _json(text: str) -> object:
     try:
         return msgspec.json.decode(text)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
