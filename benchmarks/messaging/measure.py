@@ -42,7 +42,7 @@ def wait_for_port(port: int) -> None:
 
 
 @contextmanager
-def running(*command: object, **options: object) -> Iterator["subprocess.Popen[bytes]"]:
+def running(*command: object, **options: object) -> Iterator[subprocess.Popen[bytes]]:
     with subprocess.Popen([str(part) for part in command], **options) as process:  # type: ignore[call-overload]
         try:
             yield process

@@ -44,7 +44,7 @@ class Outcome(NamedTuple):
     theirs: float
 
     @classmethod
-    def of(cls, ours: Callable[[], Any], peers: Contenders) -> "Outcome":
+    def of(cls, ours: Callable[[], Any], peers: Contenders) -> Outcome:
         times = race({"": ours, **peers})
         fastest = min(peers, key=times.__getitem__)
         return cls(times[""], fastest, times[fastest])

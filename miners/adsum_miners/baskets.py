@@ -81,7 +81,7 @@ class Baskets:
         self.labels = labels
 
     @classmethod
-    def of(cls, data: Any, *, basket: str | None = None, item: str | None = None) -> "Baskets":
+    def of(cls, data: Any, *, basket: str | None = None, item: str | None = None) -> Baskets:
         """Encode lists of items, a pandas or Polars frame, or a NumPy or SciPy sparse matrix.
 
         `basket` and `item` name the columns of a long frame; `item` alone names a list column.
@@ -98,7 +98,7 @@ class Baskets:
         return cls.from_lists(data)
 
     @classmethod
-    def from_lists(cls, rows: Iterable[Iterable[Hashable]]) -> "Baskets":
+    def from_lists(cls, rows: Iterable[Iterable[Hashable]]) -> Baskets:
         """Encode an iterable of baskets. Missing values are skipped and repeats count once."""
         if isinstance(rows, str | bytes | PathLike):
             raise ValueError("baskets must be data, not a file's name: read it with read_baskets")
@@ -112,7 +112,7 @@ class Baskets:
         return cls.from_codes(*encode_lists(listed))
 
     @classmethod
-    def from_codes(cls, offsets: Array, codes: Array, labels: Sequence[Hashable]) -> "Baskets":
+    def from_codes(cls, offsets: Array, codes: Array, labels: Sequence[Hashable]) -> Baskets:
         """From sparse rows with distinct labels. Drops repeats, code -1 and missing labels."""
         raw = cls(offsets, codes, labels)
         if len(raw.codes) and not -1 <= raw.codes.min() <= raw.codes.max() < len(labels):
@@ -131,7 +131,7 @@ class Baskets:
     @classmethod
     def from_pairs(
         cls, baskets: Array, codes: Array, labels: Sequence[Hashable], total: int = 0
-    ) -> "Baskets":
+    ) -> Baskets:
         """From a basket number and an item code for each occurrence, in any order.
 
         There are `total` baskets, or as many as the highest number needs.
@@ -159,18 +159,18 @@ class Baskets:
         """For each entry of `codes`, the number of its basket."""
         return np.repeat(np.arange(len(self), dtype=np.int32), np.diff(self.offsets))
 
-    def take(self, rows: Array) -> "Baskets":
+    def take(self, rows: Array) -> Baskets:
         """These baskets, in this order."""
         offsets, positions = gather(self.offsets, rows)
         return Baskets(offsets, self.codes[positions], self.labels)
 
-    def keep(self, wanted: Array) -> "Baskets":
+    def keep(self, wanted: Array) -> Baskets:
         """The same baskets with only the entries of `codes` where `wanted` is true."""
         if wanted.all():
             return self
         return Baskets(offsets_of(wanted)[self.offsets], self.codes[wanted], self.labels)
 
-    def recode(self, codes: Array) -> "Baskets":
+    def recode(self, codes: Array) -> Baskets:
         """The same baskets with only these items, numbered in this order and sorted."""
         number = np.full(len(self.labels), -1, np.int32)
         number[codes] = np.arange(len(codes))
@@ -178,7 +178,7 @@ class Baskets:
         renumbered = number[self.codes]
         return Baskets(self.offsets, renumbered, labels).keep(renumbered >= 0).sorted()
 
-    def sorted(self) -> "Baskets":
+    def sorted(self) -> Baskets:
         """The same baskets with the codes of each ascending."""
         stride = max(1, len(self.labels))
         kind = np.int32 if (len(self) + 1) * stride < 2**31 else np.int64

@@ -23,7 +23,7 @@ class Column(Protocol):
 
     def __len__(self) -> int: ...
 
-    def take(self, rows: Array) -> "Column":
+    def take(self, rows: Array) -> Column:
         """These rows, in this order."""
 
     def tolist(self) -> list[Any]:
@@ -32,7 +32,7 @@ class Column(Protocol):
     def order(self) -> Array:
         """The row numbers in a stable order that depends only on the rows' contents."""
 
-    def to_polars(self) -> "pl.Series":
+    def to_polars(self) -> pl.Series:
         """The rows as a list column."""
 
 
@@ -85,7 +85,7 @@ def inverse(order: Array) -> Array:
     return positions
 
 
-def label_series(labels: Sequence[Hashable]) -> "pl.Series":
+def label_series(labels: Sequence[Hashable]) -> pl.Series:
     """Labels as a Polars column; as text unless they are all of one simple type."""
     import polars as pl
 
@@ -95,7 +95,7 @@ def label_series(labels: Sequence[Hashable]) -> "pl.Series":
     return pl.Series(list(map(str, labels)), dtype=pl.String)
 
 
-def list_series(values: "pl.Series", offsets: Array) -> "pl.Series":
+def list_series(values: pl.Series, offsets: Array) -> pl.Series:
     """A flat Polars column cut into lists at `offsets`."""
     import polars as pl
 
@@ -109,7 +109,7 @@ def list_series(values: "pl.Series", offsets: Array) -> "pl.Series":
     return lists.gather(np.where(lengths > 0, np.cumsum(lengths > 0), len(lists)) - 1)
 
 
-def _ranks(patterns: "ItemLists | Packed") -> tuple[Array, Array]:
+def _ranks(patterns: ItemLists | Packed) -> tuple[Array, Array]:
     """The codes in use, in the order of their labels, and each code's position among them."""
     present = patterns.used()
     present = present[label_order([patterns.labels[code] for code in present.tolist()])]
@@ -118,7 +118,7 @@ def _ranks(patterns: "ItemLists | Packed") -> tuple[Array, Array]:
     return present, ranks
 
 
-def _pattern_order(patterns: "ItemLists | Packed") -> Array:
+def _pattern_order(patterns: ItemLists | Packed) -> Array:
     """Shorter rows first, then by their labels. Rows are unpacked a batch at a time."""
     present, ranks = _ranks(patterns)
     bits = max(1, len(present).bit_length())
@@ -150,7 +150,7 @@ class ItemLists:
         self.labels = labels
 
     @classmethod
-    def of(cls, rows: Sequence[Sequence[int]], labels: Sequence[Hashable]) -> "ItemLists":
+    def of(cls, rows: Sequence[Sequence[int]], labels: Sequence[Hashable]) -> ItemLists:
         """From Python sequences of codes."""
         offsets = offsets_of(np.fromiter(map(len, rows), np.int64, len(rows)))
         return cls(offsets, np.array([code for row in rows for code in row], np.int32), labels)
@@ -162,7 +162,7 @@ class ItemLists:
     def lengths(self) -> Array:
         return np.diff(self.offsets)
 
-    def take(self, rows: Array) -> "ItemLists":
+    def take(self, rows: Array) -> ItemLists:
         offsets, positions = gather(self.offsets, rows)
         return ItemLists(offsets, self.codes[positions], self.labels)
 
@@ -173,7 +173,7 @@ class ItemLists:
             rows = np.flatnonzero(lengths == length)
             yield rows, self.offsets[rows, None] + np.arange(length)
 
-    def flat(self) -> "ItemLists":
+    def flat(self) -> ItemLists:
         return self
 
     def used(self) -> Array:
@@ -182,7 +182,7 @@ class ItemLists:
         used[self.codes] = True
         return np.flatnonzero(used)
 
-    def sorted(self) -> "ItemLists":
+    def sorted(self) -> ItemLists:
         """The same rows over only the labels in use, with labels and each row's codes ascending."""
         present, recode = _ranks(self)
         codes = recode[self.codes]
@@ -198,7 +198,7 @@ class ItemLists:
         flat = tuple(np.fromiter(tidy.labels, object, len(tidy.labels))[tidy.codes].tolist())
         return [flat[start:end] for start, end in pairwise(self.offsets.tolist())]
 
-    def to_polars(self) -> "pl.Series":
+    def to_polars(self) -> pl.Series:
         tidy = self.sorted()
         values = label_series(tidy.labels or self.labels[:1]).gather(tidy.codes)
         return list_series(values, self.offsets)
@@ -213,7 +213,7 @@ class Packed(ABC):
     def __len__(self) -> int: ...
 
     @abstractmethod
-    def take(self, rows: Array) -> "Packed":
+    def take(self, rows: Array) -> Packed:
         """These rows, in this order."""
 
     @abstractmethod
@@ -230,7 +230,7 @@ class Packed(ABC):
     def tolist(self) -> list[tuple[Any, ...]]:
         return self.flat().tolist()
 
-    def to_polars(self) -> "pl.Series":
+    def to_polars(self) -> pl.Series:
         return self.flat().to_polars()
 
 
@@ -250,7 +250,7 @@ class ItemTree(Packed):
         self._nodes = nodes
 
     @classmethod
-    def of(cls, lists: ItemLists) -> "ItemTree":
+    def of(cls, lists: ItemLists) -> ItemTree:
         """Each row, which must not be empty, as a chain of its own."""
         parents = np.arange(-1, len(lists.codes) - 1, dtype=np.int32)
         parents[lists.offsets[:-1]] = -1
@@ -263,7 +263,7 @@ class ItemTree(Packed):
     def __len__(self) -> int:
         return len(self.codes if self._nodes is None else self._nodes)
 
-    def take(self, rows: Array) -> "ItemTree":
+    def take(self, rows: Array) -> ItemTree:
         nodes = rows if self._nodes is None else self._nodes[rows]
         return ItemTree(self.parents, self.codes, self.labels, nodes.astype(np.int64, copy=False))
 

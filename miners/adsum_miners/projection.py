@@ -52,14 +52,14 @@ class Found(NamedTuple):
     extras: Array
 
     @classmethod
-    def join(cls, parts: "list[Found]") -> "Found":
+    def join(cls, parts: list[Found]) -> Found:
         return cls._make(map(np.concatenate, zip(*parts, strict=True)))
 
-    def take(self, rows: Array) -> "Found":
+    def take(self, rows: Array) -> Found:
         _, positions = gather(offsets_of(self.lengths), rows)
         return Found(self.codes[positions], *(column[rows] for column in self[1:]))
 
-    def best(self, count: int) -> "Found":
+    def best(self, count: int) -> Found:
         """The patterns of the highest values; among equals, the shortest."""
         return self.take(np.lexsort((self.lengths, -self.values))[:count])
 

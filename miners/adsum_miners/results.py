@@ -18,7 +18,7 @@ or anything else that is a `columns.Column`.
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Self, overload
 
 import numpy as np
 
@@ -29,14 +29,12 @@ if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
 
-Row = TypeVar("Row")
-
 
 def _plain(value: Any) -> Any:
     return [_plain(part) for part in value] if isinstance(value, tuple) else value
 
 
-class Result(Sequence[Row]):
+class Result[Row](Sequence[Row]):
     """Rows ranked by one column, highest first; ties go to the shorter pattern, then by label.
 
     Ranking waits until something reads the rows. Indexing gives a row; a slice or a Boolean mask
@@ -73,7 +71,7 @@ class Result(Sequence[Row]):
     def _rank(self, rows: Array) -> Array:
         """These stored rows, best first."""
         rows = self._ties(rows)
-        return rows[np.argsort(-self._stored(self.rank_by)[rows], kind="stable")]
+        return rows.take(np.argsort(-self._stored(self.rank_by)[rows], kind="stable"))
 
     def _best(self, count: int) -> Array:
         """The stored positions of the first `count` rows."""
@@ -128,7 +126,9 @@ class Result(Sequence[Row]):
         order = self._best(len(self))
         for start in range(0, len(order), BATCH):
             part = self._take(order[start : start + BATCH])
-            yield from map(type(self).row, *(part._stored(name).tolist() for name in self.fields))
+            yield from map(
+                type(self).row, *(part._stored(name).tolist() for name in self.fields), strict=True
+            )
 
     def dicts(self) -> Iterator[dict[str, Any]]:
         """The rows as plain dictionaries, with lists for patterns."""
@@ -137,7 +137,7 @@ class Result(Sequence[Row]):
         for row in self:
             yield dict(zip(fields, map(_plain, row), strict=True))
 
-    def to_polars(self) -> "pl.DataFrame":
+    def to_polars(self) -> pl.DataFrame:
         """The rows as a Polars frame, with list columns for patterns."""
         import polars as pl
 
@@ -147,7 +147,7 @@ class Result(Sequence[Row]):
             {n: c if isinstance(c, np.ndarray) else c.to_polars() for n, c in columns.items()}
         )
 
-    def to_pandas(self) -> "pd.DataFrame":
+    def to_pandas(self) -> pd.DataFrame:
         """The rows as a pandas frame, with tuples for patterns."""
         import pandas as pd
 

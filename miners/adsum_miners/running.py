@@ -26,13 +26,12 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any
 
 import numpy as np
 
 from adsum_miners.jit import (
     Array,
-    Function,
     atomic_add,
     atomic_load,
     compiled,
@@ -41,7 +40,6 @@ from adsum_miners.jit import (
     lean_kernel,
 )
 
-T = TypeVar("T")
 Progress = Callable[[float, float | None], None]
 
 SMALL = 5_000  # inputs of up to this many item occurrences are first tried uncompiled
@@ -88,7 +86,7 @@ class _Stopped(Exception):
     """Unwinds a search that was told to stop."""
 
 
-class _Task(Generic[T]):
+class _Task[T]:
     """A function running on a thread of its own."""
 
     def __init__(self, function: Callable[[], T]) -> None:
@@ -122,12 +120,12 @@ class Run:
         self.total: float | None = None
         self.kernels: set[Callable[..., object]] = set()
 
-    def kernel(self, function: Function) -> Function:
+    def kernel[Function: Callable[..., Any]](self, function: Function) -> Function:
         """The kernel in the form that this run uses."""
         self.kernels.add(function)
         return compiled(function) if self.compiled else function
 
-    def parallel(self, work: Callable[[], T], threads: int | None = None) -> list[T]:
+    def parallel[T](self, work: Callable[[], T], threads: int | None = None) -> list[T]:
         """Call `work` once on each thread. The calls share out tasks with `claim`."""
 
         def guarded() -> T | BaseException:
@@ -170,7 +168,7 @@ def _is_overdue(run: Run, seconds: float) -> bool:
     return seconds > PATIENCE / 20 and bool(kernels) and all(map(is_stored, kernels))
 
 
-def execute(
+def execute[T](
     search: Callable[[Run], T], *, size: int, progress: Progress | None = None, spare: bool = False
 ) -> T:
     """Run `search` on another thread while this one reports progress and watches for Ctrl+C.

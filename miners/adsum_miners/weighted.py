@@ -49,7 +49,7 @@ class WeightedBaskets:
         basket: str | None = None,
         item: str | None = None,
         value: str | None = None,
-    ) -> "WeightedBaskets":
+    ) -> WeightedBaskets:
         """Encode baskets as mappings, pairs or plain items, a frame or a matrix.
 
         A long frame needs `basket` and `item`; a wide one has a column for each item, where 0 or
@@ -93,7 +93,7 @@ class WeightedBaskets:
             label, basket = self.labels[self.items[at]], self.owners()[at]
             raise ValueError(f"{self.values[at]:g} for {label!r} in basket {basket} {problem}")
 
-    def recoded(self, order: Array) -> tuple["WeightedBaskets", Array]:
+    def recoded(self, order: Array) -> tuple[WeightedBaskets, Array]:
         """The baskets with item `order[c]` as code `c` and their entries in ascending order.
 
         Also gives which entries repeat the item before them.
@@ -111,13 +111,13 @@ class WeightedBaskets:
         result.labels = labels
         return result, np.diff(keys, prepend=-1) == 0
 
-    def only(self, kept: Array) -> "WeightedBaskets":
+    def only(self, kept: Array) -> WeightedBaskets:
         """The same baskets with only these entries."""
         if kept.all():
             return self
         return self.changed(self.items[kept], offsets_of(kept)[self.offsets], self.values[kept])
 
-    def changed(self, items: Array, offsets: Array, values: Array) -> "WeightedBaskets":
+    def changed(self, items: Array, offsets: Array, values: Array) -> WeightedBaskets:
         """Other arrays over the same labels, unchecked."""
         result = object.__new__(WeightedBaskets)
         result.items, result.offsets, result.values = items, offsets, values

@@ -13,14 +13,14 @@ class AID(str):
     """
 
     addresses: tuple[str, ...] = ()
-    resolvers: tuple["AID", ...] = ()
+    resolvers: tuple[AID, ...] = ()
     user_defined: Mapping[str, str] = MappingProxyType({})
 
     def __new__(
         cls,
         name: str,
         addresses: Iterable[str] = (),
-        resolvers: Iterable["AID"] = (),
+        resolvers: Iterable[AID] = (),
         user_defined: Mapping[str, str] | None = None,
     ) -> Self:
         if not name:
@@ -68,7 +68,7 @@ class AID(str):
         return {"name": self.name, **given} if given else self.name
 
     @classmethod
-    def of(cls, value: object) -> "AID":
+    def of(cls, value: object) -> AID:
         """Read an identifier, a name, or the form that `to_data` writes."""
         if isinstance(value, AID):
             return value

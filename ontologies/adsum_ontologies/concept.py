@@ -5,7 +5,7 @@ import weakref
 from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeVar, cast
 
 from pydantic import BaseModel, ConfigDict, Field
 from pydantic.fields import FieldInfo
@@ -14,15 +14,12 @@ from pydantic.json_schema import models_json_schema
 from adsum_ontologies.annotations import parts
 from adsum_ontologies.quick import bookkeeping, install_on_first_use
 
-R = TypeVar("R")
-F = TypeVar("F", bound=Callable[..., Any])
-
 TYPE_KEY = "@type"
 _WORD_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|_+")
-_BY_WIRE_NAME: dict[str, list[weakref.ref[type["Concept"]]]] = {}
+_BY_WIRE_NAME: dict[str, list[weakref.ref[type[Concept]]]] = {}
 
 
-def per_class(function: F) -> F:
+def per_class[F: Callable[..., Any]](function: F) -> F:
     """`functools.cache` for a function of a class, keeping its signature for type checkers."""
     return cast("F", cache(function))
 
@@ -114,7 +111,7 @@ class Predicate(Concept):
     """A statement that is true or false: the content of `inform` and `query-if`."""
 
 
-class Action(Concept, Generic[R]):
+class Action[R](Concept):
     """Something that an agent can be asked to do. `R` is the result; `None` means just "done"."""
 
     if TYPE_CHECKING:

@@ -4,28 +4,26 @@ Data comes as a file's bytes, as lists, or as a `path` inside one of the miner's
 An option that is left out takes the default of the function in `adsum_miners`.
 """
 
-from typing import Annotated, Literal, TypeAlias, TypeVar
+from typing import Annotated, Literal
 
 from pydantic import Field
 
 from adsum_ontologies.aid import AID
 from adsum_ontologies.concept import Action, Concept, Ontology
 
-R = TypeVar("R")
-
-Item: TypeAlias = str | int
-Items: TypeAlias = tuple[Item, ...]
-Names: TypeAlias = tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...]
-Cell: TypeAlias = str | bool | int | float | None
-BasketData: TypeAlias = bytes | tuple[Items, ...]
-WeightedData: TypeAlias = bytes | tuple[dict[str, float], ...]
-RecordData: TypeAlias = bytes | tuple[dict[str, Cell], ...]
-Prices: TypeAlias = bytes | dict[str, float]
-Positive: TypeAlias = Annotated[int, Field(ge=1)]
-Algorithm: TypeAlias = Literal["auto", "apriori", "apriori-tid", "apriori-hybrid", "dhp", "dic"]
+Item = str | int
+Items = tuple[Item, ...]
+Names = tuple[Annotated[str, Field(coerce_numbers_to_str=True)], ...]
+Cell = str | bool | int | float | None
+BasketData = bytes | tuple[Items, ...]
+WeightedData = bytes | tuple[dict[str, float], ...]
+RecordData = bytes | tuple[dict[str, Cell], ...]
+Prices = bytes | dict[str, float]
+Positive = Annotated[int, Field(ge=1)]
+Algorithm = Literal["auto", "apriori", "apriori-tid", "apriori-hybrid", "dhp", "dic"]
 
 PAGE_SIZE = 10_000
-PageSize: TypeAlias = Annotated[int, Field(ge=1, le=1_000_000)]
+PageSize = Annotated[int, Field(ge=1, le=1_000_000)]
 
 
 class Itemset(Concept):
@@ -102,7 +100,7 @@ class UtilityPage(Page):
     itemsets: tuple[UtilityItemset, ...]
 
 
-AnyPage: TypeAlias = ItemsetPage | LevelPage | RulePage | SequencePage | UncertainPage | UtilityPage
+AnyPage = ItemsetPage | LevelPage | RulePage | SequencePage | UncertainPage | UtilityPage
 
 
 class NextPage(Action[AnyPage]):
@@ -111,7 +109,7 @@ class NextPage(Action[AnyPage]):
     cursor: str
 
 
-class _FromFile(Action[R]):
+class _FromFile[R](Action[R]):
     path: str | None = Field(default=None, description="A file in one of the miner's folders.")
     basket: str | tuple[str, ...] | None = Field(
         default=None, description="A long table's key column."
@@ -122,12 +120,12 @@ class _FromFile(Action[R]):
     skip_incomplete: bool | None = None
 
 
-class _Search(_FromFile[R]):
+class _Search[R](_FromFile[R]):
     max_length: Positive | None = None
     top: Positive | None = None
 
 
-class _Frequent(_Search[R]):
+class _Frequent[R](_Search[R]):
     baskets: BasketData | None = None
     min_support: float | None = Field(
         default=None, description="A share of the baskets, such as 0.01."
@@ -168,7 +166,7 @@ class MineLevels(_Frequent[LevelPage]):
     page_size: PageSize = PAGE_SIZE
 
 
-class _Associations(_Frequent[R]):
+class _Associations[R](_Frequent[R]):
     min_confidence: float | None = None
     min_lift: float | None = None
     max_consequent: Positive | None = None
@@ -259,7 +257,7 @@ class MineUtility(_Search[UtilityPage]):
     page_size: PageSize = PAGE_SIZE
 
 
-class _FromRecords(Action[R]):
+class _FromRecords[R](Action[R]):
     records: RecordData | None = None
     path: str | None = Field(default=None, description="A file in one of the miner's folders.")
 
@@ -299,7 +297,7 @@ class MineTree(_FromRecords[DecisionTree]):
     save: bool = False
 
 
-class _Learn(_FromRecords[R]):
+class _Learn[R](_FromRecords[R]):
     ignore: Names = Field(default=(), description="Columns not to learn from.")
 
 
@@ -353,7 +351,7 @@ class FindDeviations(_Learn[Deviations]):
     top: Positive = 10
 
 
-class _Supervised(_Learn[R]):
+class _Supervised[R](_Learn[R]):
     target: str | None = Field(default=None, description="By default the last column.")
     test: RecordData | None = None
     predict: RecordData | None = None

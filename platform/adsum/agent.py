@@ -1,19 +1,17 @@
 """The class that every agent extends."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, TypeVar, cast
+from typing import Any, ClassVar, cast
 
 from pydantic import BaseModel, ConfigDict
 
 from adsum.acl import AID, Message
 from adsum.initiator import Initiator
-from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.agent import BaseAgent
 from adsum.kernel.errors import Refuse, Refused
 from adsum.kernel.router import AMS
 from adsum.protocols.follow import Following
 from adsum.services.adverts import Offered
-
-A = TypeVar("A", bound=BaseAgent[Any])
 
 
 class State(BaseModel):
@@ -22,7 +20,7 @@ class State(BaseModel):
     model_config = ConfigDict(defer_build=True, extra="forbid")
 
 
-class Agent(Following[S], Initiator):
+class Agent[S = Any](Following[S], Initiator):
     """An agent. `Agent[Model]` has `self.state`, which survives errors, restarts and moves."""
 
     services: Sequence[Offered] = ()
@@ -31,7 +29,7 @@ class Agent(Following[S], Initiator):
     wire_name: ClassVar[str] = ""
     """The name under which the class is stored and spawned, if not its own in kebab-case."""
 
-    async def spawn(
+    async def spawn[A: BaseAgent[Any]](
         self, kind: type[A], /, name: str | None = None, *, state: Any = None, **settings: Any
     ) -> A:
         """Start another agent on this node. `settings` go to its `__init__`.

@@ -1,27 +1,28 @@
 """Agents with a participant's side of a protocol built in. They can be combined."""
 
+from typing import Any
+
 from adsum.agent import Agent
-from adsum.kernel.agent import S
 from adsum.protocols import auctions, brokering, conditional, knowledge
 
 
-class Knowledgeable(knowledge.Knowledgeable[S], Agent[S]):
+class Knowledgeable[S = Any](knowledge.Knowledgeable[S], Agent[S]):
     """Answers SL queries from its `facts`."""
 
 
-class Conditional(conditional.Conditional[S], Agent[S]):
+class Conditional[S = Any](conditional.Conditional[S], Agent[S]):
     """Answers `request-when` and `request-whenever`."""
 
 
-class Bidder(auctions.Bidder[S], Agent[S]):
+class Bidder[S = Any](auctions.Bidder[S], Agent[S]):
     """Bids in English and Dutch auctions."""
 
 
-class Propagating(brokering.Propagating[S], Agent[S]):
+class Propagating[S = Any](brokering.Propagating[S], Agent[S]):
     """Takes part in `propagate`."""
 
 
-class Broker(brokering.Broker[S], Agent[S]):
+class Broker[S = Any](brokering.Broker[S], Agent[S]):
     """Passes messages on to the agents that match: fipa-brokering and fipa-recruiting."""
 
     services = ("fipa-broker",)

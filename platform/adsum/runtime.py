@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from adsum.client import Client, Correspondent
 from adsum.kernel import quiet
@@ -29,9 +29,6 @@ from adsum_ontologies.management import APService
 if TYPE_CHECKING:
     from adsum.transport.hub import Hub
 
-A = TypeVar("A", bound=BaseAgent[Any])
-T = TypeVar("T")
-
 
 class Platform(Correspondent):
     """An AMS, a DF and the agents that you spawn, for the length of an `async with`.
@@ -52,7 +49,7 @@ class Platform(Correspondent):
         *,
         node: str = "main",
         data: str | Path | None = None,
-        join: "str | Platform | None" = None,
+        join: str | Platform | None = None,
         token: str = "",
         nats: str | None = None,
         clock: Clock | None = None,
@@ -155,7 +152,7 @@ class Platform(Correspondent):
             if "!roster" in logs:
                 self._become_hub(logs)
 
-    def _become_hub(self, logs: dict[str, Tables]) -> "Hub":
+    def _become_hub(self, logs: dict[str, Tables]) -> Hub:
         from adsum.transport.hub import Hub
 
         self._hub = Hub(self.node, self.directory, logs, self._reserved)
@@ -166,7 +163,7 @@ class Platform(Correspondent):
         return self.reserved(name)
 
     @property
-    def hub(self) -> "Hub":
+    def hub(self) -> Hub:
         """Where a server hands the WebSocket of a leaf."""
         if self._join is not None:
             raise ValueError("a leaf cannot have leaves of its own")
@@ -179,7 +176,7 @@ class Platform(Correspondent):
     async def __aexit__(self, *exception: object) -> None:
         await self._stack.aclose()
 
-    async def use(self, extension: AbstractAsyncContextManager[T]) -> T:
+    async def use[T](self, extension: AbstractAsyncContextManager[T]) -> T:
         """Enter a server or a gateway now, and leave it once the agents have stopped."""
         entered = await self._extensions.enter_async_context(extension)
         self.node.network.classes_changed()  # which also tells a cluster of a gateway
@@ -218,7 +215,7 @@ class Platform(Correspondent):
         self.node.resend()
         await self.node.start(cells)
 
-    async def spawn(
+    async def spawn[A: BaseAgent[Any]](
         self, kind: type[A], /, name: str | None = None, *, state: Any = None, **settings: Any
     ) -> A:
         """Start an agent, and return it once it is active. `settings` go to its `__init__`.

@@ -4,7 +4,7 @@ import asyncio
 import secrets
 from datetime import UTC, datetime, timedelta
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from adsum.acl import AID, Message
 from adsum.acl.content import ContentError, read_reply, write_content
@@ -20,8 +20,6 @@ from adsum_ontologies import Action
 from adsum_ontologies import management as m
 from adsum_ontologies.common import Reason
 from adsum_ontologies.concept import result_type
-
-R = TypeVar("R")
 
 _Answer = tuple[str, str, str | None]
 """An act, its content and its language."""
@@ -40,7 +38,7 @@ class AdsumMixin:
     _heard: Any = None
 
     @cached_property
-    def df(self) -> "RemoteDF":
+    def df(self) -> RemoteDF:
         """The platform's yellow pages."""
         return RemoteDF(self)
 
@@ -49,7 +47,7 @@ class AdsumMixin:
         """By `reply-with`: who may answer, and what they have said."""
         return {}
 
-    async def ask(self, to: str, action: Action[R], *, timeout: float = TIMEOUT) -> R:
+    async def ask[R](self, to: str, action: Action[R], *, timeout: float = TIMEOUT) -> R:
         """Request of an agent of the platform or an XMPP address, and return the result.
 
         Raises an `adsum.AskError`. Each `agree` renews the deadline.

@@ -54,7 +54,7 @@ class Home(Concept):
 
 class Tree(Concept):
     label: str
-    children: tuple["Tree", ...] = ()
+    children: tuple[Tree, ...] = ()
 
 
 class Pair(Concept, positional=True):

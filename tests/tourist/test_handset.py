@@ -51,7 +51,9 @@ class Device:
 def a_long_stay(file):
     point = '<trkpt lat="{}" lon="20.456"><time>{}</time></trkpt>'
     times = (datetime.fromtimestamp(time.time() + 300 * n, UTC) for n in range(1, 18))
-    points = map(point.format, [INSIDE] * 14 + [OUTSIDE] * 3, map(datetime.isoformat, times))
+    points = map(
+        point.format, [INSIDE] * 14 + [OUTSIDE] * 3, map(datetime.isoformat, times), strict=True
+    )
     file.write_text(f"<gpx><trk><trkseg>{''.join(points)}</trkseg></trk></gpx>")
     return file
 

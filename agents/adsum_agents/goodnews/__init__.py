@@ -20,7 +20,7 @@ ENCODER = "FacebookAI/roberta-base"
 EPOCHS = 2
 
 
-def load(model: str | Path | None = None) -> "Classifier":
+def load(model: str | Path | None = None) -> Classifier:
     """The shipped model, a file from `train`, or a transformer by folder or Hugging Face name."""
     from adsum_agents.goodnews.experts import DomainExperts, shipped
 
@@ -42,7 +42,7 @@ def train(
     unlabelled: Sequence[str] = (),
     *,
     from_scratch: bool = False,
-) -> "Classifier":
+) -> Classifier:
     """Train Domain Experts. They start with the shipped model's weights, unless `from_scratch`."""
     from adsum_agents.goodnews.experts import shipped
     from adsum_agents.goodnews.learning import cue_model, fit_experts, sentence_pool, targets
@@ -58,7 +58,7 @@ def fine_tune(
     *,
     epochs: int = EPOCHS,
     progress: Callable[[int, int], None] | None = None,
-) -> "Classifier":
+) -> Classifier:
     """Fine-tune an encoder, given by folder or Hugging Face name. `progress` gets the steps."""
     require("transformers", "transformers", "fine-tuning")
     from adsum_agents.goodnews.transformer import Transformer

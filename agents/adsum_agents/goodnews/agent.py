@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
@@ -38,7 +38,6 @@ if TYPE_CHECKING:
     from adsum_agents.goodnews.classifier import Classifier
     from adsum_agents.goodnews.corrections import Corrected
 
-T = TypeVar("T")
 
 _PAGE = 200
 """How many stories are read at a time, and how many count as recent."""
@@ -235,9 +234,9 @@ class GoodNews(Agent[Desk]):
         self, texts: Sequence[str], companies: Sequence[str]
     ) -> list[tuple[Verdict, ...]]:
         found = await self._run(texts, lambda model: model.by_companies(texts, companies))
-        return [tuple(map(_verdict, about.values(), about)) for about in found]
+        return [tuple(map(_verdict, about.values(), about, strict=True)) for about in found]
 
-    async def _run(self, texts: Sequence[str], work: Callable[["Corrected"], T]) -> T:
+    async def _run[T](self, texts: Sequence[str], work: Callable[[Corrected], T]) -> T:
         """Work with a model that knows every correction; on a thread, unless it is quick."""
         version = self.state.corrections
         if self._model is None or self._model[0] != version:
@@ -247,7 +246,7 @@ class GoodNews(Agent[Desk]):
             return work(model)
         return await self.compute(work, model)
 
-    def _build(self, corrections: list[Correction]) -> "Corrected":
+    def _build(self, corrections: list[Correction]) -> Corrected:
         from adsum_agents.goodnews.corrections import Corrected
 
         try:

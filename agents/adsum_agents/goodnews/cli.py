@@ -87,7 +87,15 @@ def classify(
             _company_rows(documents, classifier.by_companies(documents.texts, company or ()))
         )
     else:
-        rows = list(map(_row, documents.ids, documents.texts, classifier.classify(documents.texts)))
+        rows = list(
+            map(
+                _row,
+                documents.ids,
+                documents.texts,
+                classifier.classify(documents.texts),
+                strict=True,
+            )
+        )
     columns = ["id", *(["company"] if by_company or company else []), *_VERDICT_COLUMNS, "text"]
     if chosen is Format.TABLE:
         columns = [name for name in columns if name not in ("polarity", "forecast")]
@@ -144,7 +152,7 @@ def train(
     print(f"Trained on {len(texts):,} labelled texts and wrote {out}")
 
 
-def _print_score(question: str, score: "Score") -> None:
+def _print_score(question: str, score: Score) -> None:
     print(f"{question.capitalize()}: accuracy {score.accuracy:.3f}, macro-F1 {score.macro_f1:.3f}")
     write_table(
         {"label \\ verdict": name, **dict(zip(score.classes, counts, strict=True))}

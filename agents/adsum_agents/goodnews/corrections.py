@@ -25,7 +25,7 @@ class Corrected:
             self._model = _learn(base, corrections)
 
     def classify(self, texts: Sequence[str]) -> list[Verdict]:
-        return list(map(self._overrule, self._model.classify(texts), texts))
+        return list(map(self._overrule, self._model.classify(texts), texts, strict=True))
 
     def by_companies(
         self, texts: Sequence[str], companies: Sequence[str]

@@ -82,7 +82,7 @@ def learning_curves(
                 model = fit_experts(
                     known, wanted, np.full(size, -1), start, unlabelled=pool, calibrate=False
                 )
-                found.append([POLARITIES.index(v.polarity) for v in model.classify(test)])
+                found.append(np.array([POLARITIES.index(v.polarity) for v in model.classify(test)]))
             right += (np.array(found) == polarity[held]).sum(axis=1)
         curves[size] = (right / len(texts)).tolist()
     return curves

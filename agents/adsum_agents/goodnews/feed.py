@@ -100,7 +100,7 @@ class NewsFeed(Agent[Sources]):
             return await self._note(address, 0, [str(error)])
         return await self._report(address, items)
 
-    async def _fetch(self, address: str) -> list["Item"]:
+    async def _fetch(self, address: str) -> list[Item]:
         await self.compute(import_module, "adsum_agents.goodnews.sources")  # slow, the first time
         from adsum_agents.goodnews import sources
 
@@ -108,7 +108,7 @@ class NewsFeed(Agent[Sources]):
             return await self.compute(sources.parse_feed, *await sources.download(address))
         return await self.compute(sources.read_files, Path(address))
 
-    async def _report(self, address: str, items: list["Item"]) -> Source:
+    async def _report(self, address: str, items: list[Item]) -> Source:
         """An item is marked only once it is filed, and GoodNews ignores one that comes twice."""
         name = urlsplit(address).hostname if _is_web(address) else Path(address).name
         reported, errors = 0, [item.error for item in items if item.error]

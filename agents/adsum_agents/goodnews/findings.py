@@ -31,7 +31,7 @@ class Findings(NamedTuple):
         spans = zip(self.row.tolist(), starts, self.end.tolist(), strict=True)
         phrases = tuple([texts[row][start:end] for row, start, end in spans])
         bounds = self.row.searchsorted(np.arange(len(texts) + 1)).tolist()
-        each = list(map(slice, bounds, bounds[1:]))
+        each = list(map(slice, bounds, bounds[1:], strict=False))
         return list(
             map(
                 Verdict,
@@ -41,10 +41,11 @@ class Findings(NamedTuple):
                 self.forecast.tolist(),
                 [phrases[part] for part in each],
                 [starts[part] for part in each],
+                strict=True,
             )
         )
 
-    def weighed(self, owner: Indexes, offset: Indexes) -> "Findings":
+    def weighed(self, owner: Indexes, offset: Indexes) -> Findings:
         """The findings on whole texts, given the text that owns each passage and where it starts.
 
         Passages vote by confidence, and early ones count more, since news puts its point first.

@@ -77,7 +77,7 @@ class Panel:
     voices: Matrix
 
     @classmethod
-    def of(cls, texts: Sequence[str]) -> "Panel":
+    def of(cls, texts: Sequence[str]) -> Panel:
         reading, votes = ballot([blanked(text) for text in texts])
         keys, column = np.unique(np.concatenate([v.key for v in votes]), return_inverse=True)
         kinds = np.empty(len(keys), np.intp)

@@ -189,7 +189,7 @@ def _options(topics: Path | None, model: str) -> dict[str, Any]:
     return {"model": model, "topics": Topics.load(topics)}
 
 
-def _scored(matcher: "Matcher", top: int | None) -> Any:
+def _scored(matcher: Matcher, top: int | None) -> Any:
     """Rows for the table writer: records, or a frame where those would be slow."""
     import numpy as np
 

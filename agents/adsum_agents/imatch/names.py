@@ -21,7 +21,7 @@ class Name:
     or end in `*`, and a number may be bounded, as in `[seats>=4]`.
     """
 
-    pairs: tuple[tuple[str, str, str, "Name"], ...]
+    pairs: tuple[tuple[str, str, str, Name], ...]
 
     @classmethod
     def parse(cls, text: str, query: bool = False) -> Self:
@@ -53,7 +53,7 @@ class Name:
             at = close.end()
         return cls(tuple(pairs)), at
 
-    def matches(self, name: "Name") -> bool:
+    def matches(self, name: Name) -> bool:
         """Whether this query finds a name."""
         return all(
             any(

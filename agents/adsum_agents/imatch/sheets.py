@@ -73,7 +73,7 @@ class Sheet:
                 raise TableError(f"{table.where(row)}: {name!r} has a second {table.find(column)}")
         return found
 
-    def choices(self, others: "Sheet") -> dict[str, list[str]] | None:
+    def choices(self, others: Sheet) -> dict[str, list[str]] | None:
         """Each id's choices, from one column of lists or from `choice 1`, `choice 2` and so on."""
         table = self.table
         numbered = {int(n[1]): n[0] for n in map(_NUMBERED_CHOICE.fullmatch, table.names) if n}

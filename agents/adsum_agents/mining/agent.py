@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from importlib import import_module
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import Any
 
 from adsum import Concept, Refuse, every, on
 from adsum_ontologies import mining as m
@@ -11,8 +11,6 @@ from adsum_ontologies import mining as m
 from .fdm import mine_sites
 from .pages import Paged, Shelf
 from .worker import Worker
-
-P = TypeVar("P", bound=m.Page)
 
 AT_ONCE = 4
 
@@ -130,12 +128,14 @@ class Miner(Worker):
             raise Refuse('this task needs the learn extra: pip install ".[learn]"')
         return await self.work(_learn, task, *self.request_of(action))
 
-    async def _mine(self, task: str, action: Concept, kind: type[P]) -> P:
+    async def _mine[P: m.Page](self, task: str, action: Concept, kind: type[P]) -> P:
         data, options = self.request_of(action)
         size = options.pop("page_size")
         return await self._first_page(await self.work(_run, task, data, options), kind, size)
 
-    async def _first_page(self, result: Any, kind: type[P], size: int, **extra: Any) -> P:
+    async def _first_page[P: m.Page](
+        self, result: Any, kind: type[P], size: int, **extra: Any
+    ) -> P:
         paged = Paged.of(result, kind, size)
         page: P = await self.work(paged.page, **extra)
         if page.next:

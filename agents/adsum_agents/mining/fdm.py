@@ -8,7 +8,7 @@ proposes those that are frequent locally. The other sites are then asked for jus
 import asyncio
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from adsum import AID, Action, AskError, Fail, Refuse
 from adsum_ontologies import mining as m
@@ -19,7 +19,6 @@ from .worker import Worker
 if TYPE_CHECKING:
     from adsum_miners import Itemsets
 
-R = TypeVar("R")
 Key = tuple[str, ...]
 
 
@@ -28,7 +27,7 @@ def site_service(dataset: str) -> ServiceDescription:
     return ServiceDescription(type="mining-partition", name=dataset)
 
 
-async def _ask_each(agent: Worker, actions: Mapping[AID, Action[R]]) -> dict[AID, R]:
+async def _ask_each[R](agent: Worker, actions: Mapping[AID, Action[R]]) -> dict[AID, R]:
     """Every site's answer. The first that fails cancels the rest, and is named."""
     asks = [asyncio.create_task(agent.ask(site, action)) for site, action in actions.items()]
     try:
@@ -65,13 +64,13 @@ def _least(total: int, action: m.MineDistributed) -> int:
     return least_count(total, action.min_support, action.min_count)
 
 
-def _result(counts: dict[Key, int], total: int) -> "Itemsets":
+def _result(counts: dict[Key, int], total: int) -> Itemsets:
     from adsum_miners import Itemsets
 
     return Itemsets.from_counts(counts, total)
 
 
-async def mine_sites(agent: Worker, action: m.MineDistributed) -> "Itemsets":
+async def mine_sites(agent: Worker, action: m.MineDistributed) -> Itemsets:
     """The itemsets that are frequent over all the sites together."""
     sites = await _partitions(agent, action)
     total = sum(partition.baskets for partition in sites.values())

@@ -21,13 +21,13 @@ _ROWS: dict[type[m.Page], str] = {m.RulePage: "rules", m.SequencePage: "sequence
 class Paged(NamedTuple):
     """A result, and how to cut it up."""
 
-    result: "Result[Any]"
+    result: Result[Any]
     kind: type[m.Page]
     size: int
     token: str
 
     @classmethod
-    def of(cls, result: "Result[Any]", kind: type[m.Page], size: int) -> "Paged":
+    def of(cls, result: Result[Any], kind: type[m.Page], size: int) -> Paged:
         return cls(result, kind, size, secrets.token_hex(12))
 
     def page(self, start: int = 0, **extra: Any) -> Any:

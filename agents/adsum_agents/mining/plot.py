@@ -12,7 +12,7 @@ MOST_POINTS = 20_000
 NAMED_RULES = 15
 
 
-def blank_figure(path: Path) -> "Figure":
+def blank_figure(path: Path) -> Figure:
     """A figure that can be saved under this name. Ask before mining, to fail early."""
     try:
         from matplotlib.figure import Figure
@@ -23,7 +23,7 @@ def blank_figure(path: Path) -> "Figure":
     return Figure(figsize=(13, 5.5), layout="constrained")
 
 
-def draw_rules(rules: "Result[Any]", figure: "Figure", path: Path) -> None:
+def draw_rules(rules: Result[Any], figure: Figure, path: Path) -> None:
     """The rules by support, confidence and lift, and beside them the first few by name."""
     cloud, bars = figure.subplots(1, 2, width_ratios=(3, 2))
     drawn = rules[:MOST_POINTS]

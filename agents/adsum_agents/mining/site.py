@@ -33,7 +33,7 @@ def _encode(data: Any, options: dict[str, Any]) -> tuple[int, dict[str, Any]]:
     return len(baskets), stored
 
 
-def _decode(stored: dict[str, Any]) -> "Site":
+def _decode(stored: dict[str, Any]) -> Site:
     import numpy as np
 
     from adsum_miners import Baskets
@@ -45,7 +45,7 @@ def _decode(stored: dict[str, Any]) -> "Site":
     return Site(Baskets(offsets, codes, list(stored["labels"])))
 
 
-def _propose(site: "Site", action: m.ProposeItemsets, progress: "Progress") -> m.Counts:
+def _propose(site: Site, action: m.ProposeItemsets, progress: Progress) -> m.Counts:
     kept = site.propose(action.heavy, action.least, action.total, progress=progress)
     return m.Counts(itemsets=tuple(kept), counts=tuple(kept.values()))
 
@@ -54,7 +54,7 @@ class MiningSite(Worker[Holding]):
     """Keeps some of a data set's baskets, and tells the miner only candidates and counts."""
 
     services = ("mining-site",)
-    _loaded: "tuple[int, Site] | None" = None
+    _loaded: tuple[int, Site] | None = None
 
     @on.request
     async def hold(self, action: m.HoldPartition) -> m.Partition:
@@ -124,7 +124,7 @@ class MiningSite(Worker[Holding]):
         for peer in set(alive) - {self.aid, site}:
             await self.inform(peer, news)
 
-    async def _site(self, version: int) -> "Site":
+    async def _site(self, version: int) -> Site:
         if self.state.dataset is None or version != self.state.version:
             raise Fail("its baskets changed during the run")
         if self._loaded is None or self._loaded[0] != version:

@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import adsum_miners as miners
 from adsum_miners import files
@@ -17,8 +17,6 @@ from adsum_miners.files.spelling import matched
 from adsum_miners.jit import sparingly
 from adsum_miners.results import Result
 from adsum_miners.tables import load
-
-T = TypeVar("T")
 
 _SAVED_TREE = re.compile(rb'\s*\{\s*"format":\s*"adsum-tree"')
 _THRESHOLDS = ("min_support", "min_count", "max_length")
@@ -52,7 +50,7 @@ def _read(reader: Callable[..., Any], data: Any, options: dict[str, Any], **extr
 
 
 @sparingly()
-def baskets_of(data: Any, options: dict[str, Any]) -> "miners.Baskets":
+def baskets_of(data: Any, options: dict[str, Any]) -> miners.Baskets:
     return miners.Baskets.of(_read(files.read_baskets, data, options))
 
 
@@ -72,7 +70,7 @@ def _known(names: Sequence[Hashable], labels: Sequence[Hashable]) -> list[Hashab
     return [found[name] for name in names]
 
 
-def _looked_up(table: Mapping[str, T], labels: Iterable[Hashable]) -> dict[Any, T]:
+def _looked_up[T](table: Mapping[str, T], labels: Iterable[Hashable]) -> dict[Any, T]:
     return {label: table[text] for label, text in matched(labels, table).items()}
 
 
@@ -117,14 +115,14 @@ def itemsets(data: Any, **options: Any) -> Result[Any]:
     return miners.itemsets(baskets, **options)
 
 
-def _fault_tolerant(baskets: "miners.Baskets", options: dict[str, Any]) -> Result[Any]:
+def _fault_tolerant(baskets: miners.Baskets, options: dict[str, Any]) -> Result[Any]:
     _only_with(
         options, "faults", (*_THRESHOLDS, "faults", "item_support", "item_count", "min_length")
     )
     return miners.fault_tolerant(baskets, **options)
 
 
-def _multilevel(baskets: "miners.Baskets", options: dict[str, Any]) -> Result[Any]:
+def _multilevel(baskets: miners.Baskets, options: dict[str, Any]) -> Result[Any]:
     taxonomy = options.pop("taxonomy")
     if "level_support" in options:
         if "min_support" in options:
@@ -136,7 +134,7 @@ def _multilevel(baskets: "miners.Baskets", options: dict[str, Any]) -> Result[An
 
 
 @sparingly()
-def rules(data: Any, **options: Any) -> "miners.Rules":
+def rules(data: Any, **options: Any) -> miners.Rules:
     return miners.rules(baskets_of(data, options), **options)
 
 
@@ -186,7 +184,7 @@ def utility(data: Any, **options: Any) -> Result[Any]:
 class Grown(NamedTuple):
     """A tree, its rules with the largest first, and what it made of the other records given."""
 
-    tree: "miners.Tree"
+    tree: miners.Tree
     rules: list[dict[str, Any]]
     accuracy: float | None
     predictions: list[Any]

@@ -25,7 +25,7 @@ def note(text: str) -> None:
 
 
 @contextmanager
-def showing_progress() -> Iterator["Progress"]:
+def showing_progress() -> Iterator[Progress]:
     """A line that a long run keeps up to date on a terminal; in a log, one every 10 seconds."""
     from adsum_miners.jit import is_compiling
 
@@ -55,7 +55,7 @@ def showing_progress() -> Iterator["Progress"]:
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
 
 
-def show(result: "Result[Any]", what: str, format: Format, output: Path | None) -> None:
+def show(result: Result[Any], what: str, format: Format, output: Path | None) -> None:
     """Write a result, and say how many rows it has."""
     summary = f"{len(result):,} {what.removesuffix('s') if len(result) == 1 else what}"
     on_terminal = output is None and sys.stdout.isatty()

@@ -5,21 +5,16 @@ import os
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
-
-from typing_extensions import TypeVar as DefaultedTypeVar
+from typing import Any
 
 from adsum import Agent, Concept, Fail, Refuse
-
-S = DefaultedTypeVar("S", default=Any)
-T = TypeVar("T")
 
 HEARTBEAT = 5.0
 _FILE_NAME = re.compile(rb"[^\n,;\t]{1,200}\.[A-Za-z]{2,7}")
 _DATA = ("baskets", "sequences", "records")
 
 
-class Worker(Agent[S]):
+class Worker[S = Any](Agent[S]):
     """A caller's `path` must lie in one of `folders`, by default those of ADSUM_MINING_FOLDERS."""
 
     def __init__(self, folders: Sequence[str] | None = None) -> None:
@@ -52,7 +47,7 @@ class Worker(Agent[S]):
                 break
         raise Refuse(f"there is no file {path[:200]!r} in this agent's folders")
 
-    async def work(self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
+    async def work[T](self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
         """`compute`, with the asker's deadline kept open, and bad input reported as a failure."""
 
         async def keep_agreeing() -> None:

@@ -158,16 +158,16 @@ def _city_in(folder: Path, city: str) -> Path:
     )
 
 
-def _run(world: "World", days: int, devices: int, as_json: bool, port: int | None) -> None:
+def _run(world: World, days: int, devices: int, as_json: bool, port: int | None) -> None:
     import asyncio
 
     from adsum_agents.tourist.simulation import Simulation
 
-    def simulate(show: "Show | None" = None) -> None:
+    def simulate(show: Show | None = None) -> None:
         figures = asyncio.run(Simulation(world, days, show=show, devices=devices).run())
         print(json.dumps(figures) if as_json else SUMMARY.format_map(figures), flush=True)
 
-    def show_clock(bulletin: "Bulletin") -> None:
+    def show_clock(bulletin: Bulletin) -> None:
         day, hour = divmod(int(bulletin.time - world.start) // 3600, 24)
         print(f"Day {day + 1} of {days + 1}, {hour:02}:00", end="\r", file=sys.stderr, flush=True)
 

@@ -55,7 +55,7 @@ def position(query: Nearby) -> Point | None:
 
 
 @lru_cache(maxsize=1)
-def planner_of(atlas: Atlas) -> "Planner":
+def planner_of(atlas: Atlas) -> Planner:
     """One for all of a node's agents. NumPy is imported here, on the thread that computes."""
     from adsum_agents.tourist.tours import Planner
 

@@ -289,7 +289,7 @@ class DataMine(Agent[Scheme]):
             planner = await self._planner()
             return tuple(await self.compute(planner.tour, query.start, query.end, query.stops))
 
-    async def _planner(self) -> "Planner":
+    async def _planner(self) -> Planner:
         async with self.turn():
             self._advance()
             edition = self.state.edition

@@ -44,7 +44,7 @@ def metres(a: Located, b: Located) -> float:
     return METRES_PER_DEGREE * hypot(a.lat - b.lat, east)
 
 
-def metres_between(places: Sequence[Located]) -> "NDArray[np.float64]":
+def metres_between(places: Sequence[Located]) -> NDArray[np.float64]:
     """The table of `metres` from each place to each."""
     import numpy as np
 

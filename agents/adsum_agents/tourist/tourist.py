@@ -307,6 +307,6 @@ class Tourist(Agent[Pocket]):
                 await self.compute(planner.tour, query.start, query.end, query.stops, past)
             )
 
-    async def _planner(self, message: Message) -> "Planner":
+    async def _planner(self, message: Message) -> Planner:
         self._owner_only(message)
         return await self.compute(planner_of, await self.ask(self.state.mine, say.ShowAtlas()))

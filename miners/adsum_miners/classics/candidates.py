@@ -19,7 +19,7 @@ class Candidates(NamedTuple):
     rows: Array
     subsets: Array
 
-    def take(self, rows: Array) -> "Candidates":
+    def take(self, rows: Array) -> Candidates:
         return Candidates(self.rows.take(rows, axis=0), self.subsets.take(rows, axis=0))
 
 

@@ -31,7 +31,7 @@ class Trie(NamedTuple):
     candidates: Array
 
     @classmethod
-    def of(cls, candidates: Array) -> "Trie":
+    def of(cls, candidates: Array) -> Trie:
         items, firsts = [np.zeros(1, np.int32)], []
         rows, size = np.zeros(1, np.int64), 1
         starts = group_starts(candidates, 0)
@@ -55,7 +55,7 @@ class _Scratch(NamedTuple):
     credits: Array
 
     @classmethod
-    def of(cls, items: int, nodes: int, length: int = 0) -> "_Scratch":
+    def of(cls, items: int, nodes: int, length: int = 0) -> _Scratch:
         masks, positions = np.zeros((2, items), np.int64)
         queue, reached = np.empty((2, nodes + 1), np.int64)
         return cls(masks, positions, queue, reached, np.zeros((items, length), np.int64))

@@ -40,14 +40,14 @@ class _Counters(NamedTuple):
     boxes: Array
 
     @classmethod
-    def new(cls, rows: Array, unread: int) -> "_Counters":
+    def new(cls, rows: Array, unread: int) -> _Counters:
         size = len(rows)
         return cls(rows, np.zeros(size, np.int64), np.full(size, unread), np.zeros(size, bool))
 
-    def take(self, rows: Array) -> "_Counters":
+    def take(self, rows: Array) -> _Counters:
         return _Counters(*(column.take(rows, axis=0) for column in self))
 
-    def merge(self, other: "_Counters") -> "_Counters":
+    def merge(self, other: _Counters) -> _Counters:
         both = _Counters(*map(np.concatenate, zip(self, other, strict=True)))
         return both.take(row_order(both.rows))
 

@@ -1,14 +1,11 @@
 """The other tables that miners read: prices and taxonomies."""
 
 from collections.abc import Sequence
-from typing import TypeVar
 
 from adsum_miners.tables import Column, Source, Table, TableError, read_table
 from adsum_miners.tables.table import locate
 
 from .options import ITEM, PROFIT, UTILITY
-
-T = TypeVar("T")
 
 
 def read_prices(
@@ -39,7 +36,7 @@ def read_taxonomy(source: Source, *, name: str | None = None) -> dict[str, tuple
     return _by_item(table, items, list(zip(*map(table.text, levels), strict=True)))
 
 
-def _by_item(table: Table, items: Column, values: Sequence[T]) -> dict[str, T]:
+def _by_item[T](table: Table, items: Column, values: Sequence[T]) -> dict[str, T]:
     found: dict[str, T] = {}
     for row, (item, value) in enumerate(zip(table.text(items), values, strict=True)):
         if found.setdefault(item, value) != value:

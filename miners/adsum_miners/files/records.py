@@ -73,7 +73,7 @@ class Records:
             for name, own, numeric in self._kinds(text)
         }
 
-    def arrays(self, text: Collection[str] = ()) -> dict[str, "Array | Texts"]:
+    def arrays(self, text: Collection[str] = ()) -> dict[str, Array | Texts]:
         """`columns` without a Python object for each cell. A missing number is NaN."""
         table = self.table
         return {

@@ -38,7 +38,7 @@ class Rows:
     values: Array | None = None
 
     @classmethod
-    def of(cls, lists: Sequence[Sequence[str]], where_row: Callable[[int], str]) -> "Rows":
+    def of(cls, lists: Sequence[Sequence[str]], where_row: Callable[[int], str]) -> Rows:
         code_of: dict[str, int] = defaultdict(count().__next__)
         codes = np.fromiter(map(code_of.__getitem__, chain.from_iterable(lists)), np.int32)
         offsets = offsets_of(np.fromiter(map(len, lists), np.int64, len(lists)))
@@ -51,7 +51,7 @@ class Rows:
         """The row of each entry of `codes`."""
         return owners_of(self.offsets)
 
-    def renamed(self, labels: Iterable[str]) -> "Rows":
+    def renamed(self, labels: Iterable[str]) -> Rows:
         """With a new text for each label. Equal texts merge, and `NO_ITEM` empties the cell."""
         labels = list(labels)
         if len(NO_ITEM.union(labels)) == len(NO_ITEM) + len(labels):
@@ -61,12 +61,12 @@ class Rows:
         codes = np.array([*recode, -1], np.int32)[self.codes]
         return replace(self, codes=codes, labels=list(code_of))
 
-    def respelled(self) -> "Rows":
+    def respelled(self) -> Rows:
         """With one label for the spellings of each item."""
         labels = usual_spellings(self.labels, self.codes)
         return self if labels is self.labels else self.renamed(labels)
 
-    def keep(self, wanted: Array) -> "Rows":
+    def keep(self, wanted: Array) -> Rows:
         """Only the cells of a Boolean mask, and only their labels. Every row stays."""
         positions = np.flatnonzero(wanted)
         kept = Rows(

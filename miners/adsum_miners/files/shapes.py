@@ -133,7 +133,7 @@ def _starts_with_keys(rows: list[list[str]]) -> bool:
         return False
     keys = [row[0] for row in rows]
     others = {cell for row in rows for cell in row[1:]}
-    runs = 1 + sum(map(str.__ne__, keys, keys[1:]))
+    runs = 1 + sum(map(str.__ne__, keys, keys[1:], strict=False))
     if not 1 < len(set(keys)) < len(keys) or not all(re.search(r"\d", key) for key in keys):
         return False
     if all(map(is_number, others - {""})):

@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import TypeVar
 from unicodedata import normalize
 
 import numpy as np
 
 from adsum_miners.jit import Array
-
-T = TypeVar("T")
 
 _DIGIT = re.compile(r"\d")
 
@@ -38,7 +35,7 @@ def usual_spellings(labels: list[str], codes: Array) -> list[str]:
     return [usual[key] for key in keys]
 
 
-def matched(names: Iterable[T], known: Mapping[str, object]) -> dict[T, str]:
+def matched[T](names: Iterable[T], known: Mapping[str, object]) -> dict[T, str]:
     """For each name that is among the known texts in some spelling, that text."""
     spelled = {item_key(text): text for text in known}
     found = {n: str(n) if str(n) in known else spelled.get(item_key(str(n))) for n in names}

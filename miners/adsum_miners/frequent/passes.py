@@ -25,7 +25,7 @@ class Pass(NamedTuple):
     @classmethod
     def of(
         cls, candidates: Array, kept: Array, labels: Sequence[Hashable], scans: float, note: str
-    ) -> "Pass":
+    ) -> Pass:
         """From a matrix of item codes with a candidate in each row, and which rows survived."""
         survivors = np.flatnonzero(kept)
         shown = (

@@ -41,7 +41,7 @@ class Itemsets(Result[Itemset]):
         total: int,
         *,
         complete: bool = False,
-        origin: "Baskets | Itemsets | None" = None,
+        origin: Baskets | Itemsets | None = None,
         passes: tuple[Pass, ...] = (),
     ) -> None:
         super().__init__({"items": items, "count": counts})
@@ -51,7 +51,7 @@ class Itemsets(Result[Itemset]):
         self.passes = passes
 
     @classmethod
-    def from_counts(cls, counts: Mapping[Any, int], total: int) -> "Itemsets":
+    def from_counts(cls, counts: Mapping[Any, int], total: int) -> Itemsets:
         """From the count of every frequent itemset, each given as a tuple or a frozenset."""
         rows: list[Collection[Any]] = list(counts)
         if not all(rows):
@@ -99,7 +99,7 @@ class Itemsets(Result[Itemset]):
         """The count of each itemset, by its items."""
         return {frozenset(row.items): row.count for row in self}
 
-    def to_mlxtend(self) -> "pd.DataFrame":
+    def to_mlxtend(self) -> pd.DataFrame:
         """A pandas frame with mlxtend's columns: `support`, and `itemsets` as frozensets."""
         frame = self.to_pandas()
         return frame[["support"]].assign(itemsets=frame["items"].map(frozenset))

@@ -29,7 +29,7 @@ def most_frequent(engine: Engine, top: int, least: int, limit: int) -> Found | N
         else:
             high = guess
         # With few items the result hangs on how many are frequent, so bisect by that first.
-        fewest, most = max(top.bit_length(), (counts >= high).sum()), (counts > low).sum()
+        fewest, most = max(top.bit_length(), int((counts >= high).sum())), int((counts > low).sum())
         middle = math.isqrt(low * high)
         if low < least and found:  # on sparse data, half the threshold yields about thrice as many
             middle = int(guess * max(len(found[1]) / (1.5 * top), 0.01) ** (2 / 3))

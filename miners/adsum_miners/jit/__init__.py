@@ -12,7 +12,7 @@ Numba cannot type a `:=` in the condition of a `while`.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from .native import NativeKernel, is_compiling
 from .primitives import Array, atomic_add, atomic_load, lowest_bit, popcount, prefetch
@@ -36,19 +36,18 @@ __all__ = [
     "sparingly",
 ]
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 _compiled: dict[Callable[..., Any], Any] = {}
 _sparing = ContextVar("sparing", default=False)
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a function as compilable. Its machine code needs Numba, which is slow to load."""
     IS_LEAN[function] = False
     return function
 
 
-def lean_kernel(function: Function) -> Function:
+def lean_kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Mark a kernel that neither creates nor returns arrays. Once compiled, it needs no Numba.
 
     It takes numbers, arrays and tuples of them, all by position, and returns numbers or nothing.
@@ -58,7 +57,7 @@ def lean_kernel(function: Function) -> Function:
     return function
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """The kernel as machine code, built at its first call ever."""
     if function not in _compiled:
         if IS_LEAN[function]:

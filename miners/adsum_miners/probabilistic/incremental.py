@@ -6,14 +6,14 @@ extension waits under a cheap upper bound, and gets its exact probability only o
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import monotonic
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from adsum_miners.columns import offsets_of
-from adsum_miners.jit import Array, Function, compiled, lean_kernel
+from adsum_miners.jit import Array, compiled, lean_kernel
 from adsum_miners.memory import row_limit, too_large
 from adsum_miners.probabilistic.frequentness import PAD, frequentness, rarity
 from adsum_miners.probabilistic.growth import ROUNDING
@@ -117,7 +117,7 @@ class BestFirst:
                 given += 1
                 yield itemset, -expected, probability
 
-    def _kernel(self, function: Function) -> Function:
+    def _kernel[Function: Callable[..., Any]](self, function: Function) -> Function:
         return function if self.patience > 0 else compiled(function)
 
     def _offer(self, prefix: tuple[int, ...], ceiling: float, items: Array, sums: Array) -> None:

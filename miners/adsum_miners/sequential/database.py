@@ -61,7 +61,7 @@ class Sequences:
         sequence: str | None = None,
         time: str | None = None,
         item: str | None = None,
-    ) -> "Sequences":
+    ) -> Sequences:
         """Encode lists of events, where an event is an item or a list, tuple or set of items.
 
         A long frame needs `sequence` and `item`. Rows of equal `time` are one event; without

@@ -25,7 +25,7 @@ class EventLists:
     def __len__(self) -> int:
         return len(self.offsets) - 1
 
-    def take(self, rows: Array) -> "EventLists":
+    def take(self, rows: Array) -> EventLists:
         taken = ItemLists(self.offsets, self.tokens, ()).take(rows)
         return EventLists(taken.offsets, taken.codes, self.labels)
 
@@ -47,7 +47,7 @@ class EventLists:
         nested = tuple([flat[start:end] for start, end in pairwise(events.tolist())])
         return [nested[start:end] for start, end in pairwise(patterns.tolist())]
 
-    def to_polars(self) -> "pl.Series":
+    def to_polars(self) -> pl.Series:
         events, patterns = self._nesting()
         items = label_series(self.labels).gather(self.tokens >> 1)
         return list_series(list_series(items, events), patterns)

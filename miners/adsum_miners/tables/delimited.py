@@ -1,7 +1,5 @@
 """Text with a separator. The csv module defines the result; `scanning` speeds up large files."""
 
-from __future__ import annotations
-
 import csv
 import io
 from collections.abc import Iterator, Sequence

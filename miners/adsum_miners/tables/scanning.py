@@ -158,7 +158,7 @@ class ScannedColumn:
     def __len__(self) -> int:
         return len(self._firsts)
 
-    def __getitem__(self, rows: slice | Array) -> "ScannedColumn":
+    def __getitem__(self, rows: slice | Array) -> ScannedColumn:
         return ScannedColumn(self._cells, self._firsts[rows], self._lengths[rows], self._position)
 
     def __iter__(self) -> Iterator[str]:

@@ -7,9 +7,8 @@ import re
 import sys
 from collections import deque
 from pathlib import Path
-from typing import TypeAlias
 
-Source: TypeAlias = str | os.PathLike[str] | bytes
+type Source = str | os.PathLike[str] | bytes
 """A path (`-` is standard input), or the contents of a file."""
 
 MAX_UNPACKED = 2 << 30

@@ -1,7 +1,5 @@
 """A table that has been read, and its columns as text, numbers or dates."""
 
-from __future__ import annotations
-
 import json
 import math
 import re
@@ -11,7 +9,7 @@ from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache, partial
 from itertools import chain, count
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from . import cells
 from .source import TableError
@@ -22,11 +20,10 @@ if TYPE_CHECKING:
 
     from .scanning import ScannedColumn
 
-T = TypeVar("T")
-Column: TypeAlias = str | tuple[str, ...]
+type Column = str | tuple[str, ...]
 """A column's name, or its alternative names with the best first."""
-Places: TypeAlias = "list[int] | NDArray[Any]"
-Stored: TypeAlias = "list[Any] | ScannedColumn | pl.Series"
+type Places = list[int] | NDArray[Any]
+type Stored = list[Any] | ScannedColumn | pl.Series
 
 _TOTAL = re.compile(r"(grand )?(totals?|sum):?", re.IGNORECASE)
 _WORD_BREAKS = re.compile(r"[\s_-]+")
@@ -213,7 +210,7 @@ class Table:
     def _stored(self, column: Column) -> Stored:
         return self._columns[self._places[self.find(column)]]
 
-    def _convert(
+    def _convert[T](
         self, column: Column, texts: list[str], read: Callable[[str], T | None], required: bool
     ) -> list[T | None]:
         converted = []
@@ -228,7 +225,7 @@ class Table:
         return converted
 
 
-def _spread(places: Places, values: list[T]) -> list[T]:
+def _spread[T](places: Places, values: list[T]) -> list[T]:
     if isinstance(places, list):
         return list(map(values.__getitem__, places))
     import numpy as np

@@ -1,7 +1,5 @@
 """Rows to a terminal table, JSON Lines, CSV or Parquet."""
 
-from __future__ import annotations
-
 import csv
 import io
 import os
@@ -13,15 +11,15 @@ from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
+from typing import TYPE_CHECKING, Any, TextIO
 
 from .source import TableError
 
 if TYPE_CHECKING:
     import polars as pl
 
-Output: TypeAlias = str | os.PathLike[str] | None
-Cells: TypeAlias = dict[str, list[Any]]
+type Output = str | os.PathLike[str] | None
+type Cells = dict[str, list[Any]]
 
 _FORMULA = r"^(\s*[=+\-@]|[\t\r])"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

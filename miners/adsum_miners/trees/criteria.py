@@ -30,7 +30,7 @@ class Scratch(NamedTuple):
     shares: Array
 
     @classmethod
-    def of(cls, categories: int, classes: int) -> "Scratch":
+    def of(cls, categories: int, classes: int) -> Scratch:
         by_category = np.empty(categories, np.int64), np.empty(categories)
         return cls(np.empty(classes), np.empty(classes), *by_category)
 

@@ -55,7 +55,7 @@ class Lists(Protocol):
         each node's counts for the numeric attributes, and only takes off the missing values.
         """
 
-    def scan(self, part: int, parts: int, state: "Scan", best: Array) -> None:
+    def scan(self, part: int, parts: int, state: Scan, best: Array) -> None:
         """Try every cut of every numeric attribute."""
 
     def count(self, tests: Tests, counts: Array, sizes: Array, strays: Array) -> None:
@@ -65,13 +65,13 @@ class Lists(Protocol):
         have no value for its test.
         """
 
-    def divide(self, tests: Tests, shares: Array, slots: Array, sizes: Array) -> "Lists":
+    def divide(self, tests: Tests, shares: Array, slots: Array, sizes: Array) -> Lists:
         """The lists of the next level, in which child `c` is node `slots[c]`, unless that is -1.
 
         A record without a value goes to each child with that child's share of its weight.
         """
 
-    def cut_up(self, edges: list[int]) -> "list[Lists]":
+    def cut_up(self, edges: list[int]) -> list[Lists]:
         """Separate lists for the nodes between each two edges."""
 
 

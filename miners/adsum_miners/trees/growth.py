@@ -44,7 +44,7 @@ class _Frontier(NamedTuple):
     sizes: Array
     depth: int
 
-    def cut_up(self, edges: list[int]) -> "list[_Frontier]":
+    def cut_up(self, edges: list[int]) -> list[_Frontier]:
         spans = (slice(low, high) for low, high in pairwise(edges))
         return [
             _Frontier(lists, self.nodes[span], self.counts[span], self.sizes[span], self.depth)

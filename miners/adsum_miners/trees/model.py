@@ -125,7 +125,7 @@ class Tree:
         return storage.encode(self.algorithm, self.schema, self._tests, self._counts)
 
     @classmethod
-    def from_json(cls, text: str | bytes) -> "Tree":
+    def from_json(cls, text: str | bytes) -> Tree:
         """The tree that `to_json` wrote."""
         return cls(*storage.decode(text))
 
@@ -134,7 +134,7 @@ class Tree:
         Path(path).write_text(self.to_json(), encoding="utf-8")
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Tree":
+    def load(cls, path: str | os.PathLike[str]) -> Tree:
         """Read a file that `save` wrote."""
         return cls.from_json(Path(path).read_text(encoding="utf-8-sig"))
 

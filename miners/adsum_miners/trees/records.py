@@ -45,7 +45,7 @@ class Records(NamedTuple):
     lists: Array  # one for each numeric attribute, and a last, unsorted, for all the categorical
 
     @classmethod
-    def of(cls, examples: Examples) -> "Records":
+    def of(cls, examples: Examples) -> Records:
         values, labels = examples.values, examples.labels
         if len(labels) >= MISSING:
             raise ValueError(f"a tree learns from fewer than {MISSING:,} records: take a sample")

@@ -183,7 +183,9 @@ def encode(envelope: Envelope) -> bytes:
         start = _name_and_addresses(aid.name, aid.addresses)
         parts.append(f"<intended-receiver>{start}</agent-identifier></intended-receiver>")
     parts += map(_received, envelope.received)
-    parts += map(markup.extension, envelope.user_defined, envelope.user_defined.values())
+    parts += map(
+        markup.extension, envelope.user_defined, envelope.user_defined.values(), strict=True
+    )
     parts.append("</params></envelope>")
     return "".join(parts).encode("ascii", "xmlcharrefreplace")
 

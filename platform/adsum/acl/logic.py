@@ -58,7 +58,7 @@ def answer(reference: Term, facts: Iterable[Term], *, max_steps: int = MAX_STEPS
 
 
 @contextmanager
-def _searching(query: Term, facts: Iterable[Term], steps: int) -> Iterator["_Search"]:
+def _searching(query: Term, facts: Iterable[Term], steps: int) -> Iterator[_Search]:
     try:
         yield _Search(query, facts if isinstance(facts, Facts) else Facts(facts), steps)
     except RecursionError:

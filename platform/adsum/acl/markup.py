@@ -25,7 +25,7 @@ class Element:
     attributes: dict[str, str]
     line: int
     column: int
-    children: list["Element"] = field(default_factory=list)
+    children: list[Element] = field(default_factory=list)
     pieces: list[str] = field(default_factory=list)
 
     def exact_text(self) -> str:
@@ -43,7 +43,7 @@ class Element:
         """An attribute or, if it is absent, the text."""
         return self.attributes[attribute] if attribute in self.attributes else self.text()
 
-    def each(self, tag: str) -> list["Element"]:
+    def each(self, tag: str) -> list[Element]:
         """The children, which must all have this tag."""
         for child in self.children:
             if child.tag != tag:

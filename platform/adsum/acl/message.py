@@ -107,7 +107,7 @@ class Message:
         }
         object.__setattr__(self, "__dict__", values)
 
-    def replace(self, **changes: Any) -> "Message":
+    def replace(self, **changes: Any) -> Message:
         """A copy with some parameters changed."""
         values = self.__dict__ | changes
         if not _CHEAP_TO_REPLACE.issuperset(changes):
@@ -120,7 +120,7 @@ class Message:
         object.__setattr__(copy, "__dict__", values)
         return copy
 
-    def reply(self, performative: str, content: Any = None, **parameters: Any) -> "Message":
+    def reply(self, performative: str, content: Any = None, **parameters: Any) -> Message:
         """An answer to this message, in its conversation, language and ontology."""
         inherited: dict[str, Any] = {
             "receiver": self.reply_to or self.sender or (),

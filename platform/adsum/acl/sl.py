@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from typing import Self, TypeAlias
+from typing import Self
 
 from adsum.acl.errors import MAX_DEPTH, TOO_DEEP, ParseError
 from adsum.acl.times import read_time, write_time
@@ -75,7 +75,7 @@ class Constant:
         return hash(self._key())
 
 
-Term: TypeAlias = str | bytes | Constant | Variable | Slot | tuple["Term", ...]
+type Term = str | bytes | Constant | Variable | Slot | tuple[Term, ...]
 
 TRUE = Constant.of(True)
 FALSE = Constant.of(False)

@@ -8,7 +8,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any, TypeVar
+from typing import Any
 
 from adsum.acl.errors import MAX_DEPTH, TOO_DEEP, ParseError, check_size, excerpt, suggestion
 from adsum.acl.message import Message
@@ -19,7 +19,6 @@ from adsum_ontologies import AID
 
 REPRESENTATION = "fipa.acl.rep.string.std"
 
-T = TypeVar("T")
 
 _NAME = r'[^\x00-\x20()"]++'
 _BARE = rf"(?![:#]){WORD}"
@@ -280,7 +279,7 @@ class _Reader:
             )
         extra[name[2:]] = self.value()
 
-    def several(self, read: Callable[[], T]) -> list[T]:
+    def several[T](self, read: Callable[[], T]) -> list[T]:
         """The members of a set or sequence, or one member written alone."""
         before = self.position, self.depth
         if (self.head() or "").lower() not in ("set", "sequence"):

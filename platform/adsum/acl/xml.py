@@ -66,7 +66,7 @@ def encode(message: Message) -> str:
             lines.append(leaf(name, value))
     if message.reply_by:
         lines.append(f'<reply-by time="{write_utc(message.reply_by)}"/>')
-    lines += map(markup.extension, extra, extra.values())
+    lines += map(markup.extension, extra, extra.values(), strict=True)
     return "\n".join(_around("fipa-message", lines, f" act={attribute(message.performative)}"))
 
 
@@ -76,7 +76,7 @@ def _aid(aid: AID) -> list[str]:
         lines += _around("addresses", (f"<url href={attribute(url)}/>" for url in aid.addresses))
     if aid.resolvers:
         lines += _around("resolvers", (line for each in aid.resolvers for line in _aid(each)))
-    lines += map(markup.extension, aid.user_defined, aid.user_defined.values())
+    lines += map(markup.extension, aid.user_defined, aid.user_defined.values(), strict=True)
     return _around("agent-identifier", lines)
 
 

@@ -86,7 +86,7 @@ def _built_in(name: str) -> Any:
     return getattr(import_module(f"adsum.cli.{module}"), attribute)
 
 
-def _added() -> "EntryPoints":
+def _added() -> EntryPoints:
     from importlib.metadata import entry_points
 
     return entry_points(group="adsum.commands")

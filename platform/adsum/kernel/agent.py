@@ -3,9 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Callable, Coroutine
 from contextlib import asynccontextmanager
-from typing import TYPE_CHECKING, Any, ClassVar, Generic
-
-from typing_extensions import TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from adsum.acl import Message
 from adsum.kernel import routines
@@ -21,14 +19,12 @@ from adsum_ontologies.common import Progress
 if TYPE_CHECKING:
     from adsum.kernel.cell import Cell
 
-S = TypeVar("S", default=Any)
-T = TypeVar("T")
 
 _DEFERRED = 10_000
 
 
-class BaseAgent(Speaker, Generic[S]):
-    _port: "Cell"
+class BaseAgent[S = Any](Speaker):
+    _port: Cell
 
     mailbox_size: ClassVar[int] = MAILBOX_SIZE
     """How much mail may wait before senders have to."""
@@ -36,7 +32,7 @@ class BaseAgent(Speaker, Generic[S]):
     unlisted: ClassVar[bool] = False
     """Whether the AMS lists these agents only to operators."""
 
-    spawns: ClassVar[tuple[type["BaseAgent[Any]"], ...]] = ()
+    spawns: ClassVar[tuple[type[BaseAgent[Any]], ...]] = ()
     """Classes that are installed along with this one, so that their stored agents resume."""
 
     _refusals: ClassVar[frozenset[str]] = frozenset()
@@ -115,7 +111,7 @@ class BaseAgent(Speaker, Generic[S]):
                 del deferred[next(iter(deferred))]
         return router.message_of(scope.mail)
 
-    async def compute(self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
+    async def compute[T](self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> T:
         """Call a function on a thread, so that other agents go on meanwhile.
 
         The asker gets `agree`. If the function has a parameter `progress`, it is given
@@ -129,7 +125,7 @@ class BaseAgent(Speaker, Generic[S]):
 
     # Beside the turns
 
-    def background(self, work: Coroutine[Any, Any, T]) -> "asyncio.Task[T]":
+    def background[T](self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Run a coroutine beside the turns until the agent stops. If it raises, that is a crash."""
         task = self._port.jobs.background(getattr(work, "__qualname__", "task"), lambda: work)
         task.add_done_callback(lambda _: work.close())
@@ -137,7 +133,7 @@ class BaseAgent(Speaker, Generic[S]):
 
     def after(
         self, seconds: float, function: Callable[..., Any], /, *arguments: Any
-    ) -> "asyncio.Task[None]":
+    ) -> asyncio.Task[None]:
         """Call a function as a turn, later. `cancel()` the result to call it off."""
 
         async def timer() -> None:

@@ -35,7 +35,7 @@ class Pending(Waiter):
 
     post: Callable[[Mail], None]
 
-    def __init__(self, router: "Router", mail: Mail, timeout: float, scope: Scope) -> None:
+    def __init__(self, router: Router, mail: Mail, timeout: float, scope: Scope) -> None:
         Waiter.__init__(self, router.scheduler)
         self.router = router
         self.mail = mail

@@ -59,10 +59,10 @@ class Cell(Port):
         "watchers",
     )
 
-    agent: "BaseAgent[Any]"
+    agent: BaseAgent[Any]
 
     def __init__(
-        self, node: "Node", name: str, blueprint: Blueprint, capacity: int, settings: dict[str, Any]
+        self, node: Node, name: str, blueprint: Blueprint, capacity: int, settings: dict[str, Any]
     ) -> None:
         Port.__init__(self, node.router, name, capacity)
         self.node = node

@@ -19,7 +19,7 @@ class Clock:
         return datetime.fromtimestamp(self.time(), UTC)
 
     @classmethod
-    def following_loop(cls, start: datetime) -> "Clock":
+    def following_loop(cls, start: datetime) -> Clock:
         """A clock that shows `start` now, and then moves with the running loop's time."""
         loop = asyncio.get_running_loop()
         offset = start.timestamp() - loop.time()

@@ -7,12 +7,10 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import suppress
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from adsum_ontologies.annotations import signature
 from adsum_ontologies.common import Progress
-
-T = TypeVar("T")
 
 _REPORT_EVERY = 0.1
 
@@ -29,7 +27,7 @@ class _Worker(Executor):
         self._thread: int | None = None
         self.stopped = False
 
-    def submit(self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> Future[T]:
+    def submit[T](self, function: Callable[..., T], /, *arguments: Any, **named: Any) -> Future[T]:
         future: Future[T] = Future()
 
         def run() -> None:
@@ -66,7 +64,7 @@ def _takes_progress(function: Callable[..., Any]) -> bool:
         return False
 
 
-async def compute(
+async def compute[T](
     report: Callable[[Progress], None],
     function: Callable[..., T],
     arguments: tuple[Any, ...],

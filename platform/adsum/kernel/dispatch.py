@@ -28,7 +28,7 @@ Call = tuple[Handler, Any, Any]
 """A handler, its content, and for a proposal the other of job and offer."""
 
 
-def resolve(cell: "Cell", mail: Mail) -> Call | None:
+def resolve(cell: Cell, mail: Mail) -> Call | None:
     """The call that handles a mail. `None` if it needs none; `Decline` if it can have none."""
     blueprint, act = cell.blueprint, mail.act
     if act.endswith("-proposal") and (proposal := _open_proposal(cell, mail)):
@@ -61,7 +61,7 @@ def plain_call(blueprint: Blueprint, act: str, packed: Packed) -> tuple[Handler 
     return None, packed
 
 
-def _unheard(cell: "Cell", mail: Mail) -> None:
+def _unheard(cell: Cell, mail: Mail) -> None:
     """Someone said no to an agent that has no handler for it. Answering could go on for ever."""
     try:
         said: object = error_in(mail, mail.sender)
@@ -145,7 +145,7 @@ def _name(kind: type | None) -> str:
     return "anything" if kind is None else getattr(kind, "__wire_name__", kind.__name__)
 
 
-def arguments(cell: "Cell", mail: Mail, call: Call) -> list[Any]:
+def arguments(cell: Cell, mail: Mail, call: Call) -> list[Any]:
     handler, content, other = call
     values = {"content": content, "offer": other}
     if "message" in handler.parameters:
@@ -155,7 +155,7 @@ def arguments(cell: "Cell", mail: Mail, call: Call) -> list[Any]:
 
 
 def conclude(
-    cell: "Cell", scope: Scope, mail: Mail, handler: Handler, content: Any, result: Any
+    cell: Cell, scope: Scope, mail: Mail, handler: Handler, content: Any, result: Any
 ) -> None:
     """Send what a handler returned."""
     if scope.answered is mail or mail.act in NOTICES:
@@ -191,7 +191,7 @@ def _as_declared(handler: Handler, result: Any) -> Any:
         ) from None
 
 
-def decline(cell: "Cell", scope: Scope, mail: Mail, error: BaseException) -> None:
+def decline(cell: Cell, scope: Scope, mail: Mail, error: BaseException) -> None:
     """Tell the sender that its mail was not handled."""
     router = cell.router
     if isinstance(error, Decline):
@@ -218,7 +218,7 @@ def _proposal_key(mail: Mail) -> str:
     return f"proposal {mail.sender} {mail.conversation}"
 
 
-def _keep_proposal(cell: "Cell", cfp: Mail, job: Any, offer: Any) -> None:
+def _keep_proposal(cell: Cell, cfp: Mail, job: Any, offer: Any) -> None:
     """Remember what was offered, so that an acceptance cannot change it."""
     if offer is None:
         raise Refuse(f"{cell.name} makes no proposal")
@@ -229,7 +229,7 @@ def _keep_proposal(cell: "Cell", cfp: Mail, job: Any, offer: Any) -> None:
         cell.note(next(key for key in cell.notes if key.startswith("proposal ")), None)
 
 
-def _open_proposal(cell: "Cell", mail: Mail) -> tuple[Any, Any] | None:
+def _open_proposal(cell: Cell, mail: Mail) -> tuple[Any, Any] | None:
     parts = cell.notes.get(_proposal_key(mail)) if cell.notes else None
     if parts is None:
         return None
@@ -239,7 +239,7 @@ def _open_proposal(cell: "Cell", mail: Mail) -> tuple[Any, Any] | None:
     return task, unpack(offer, known.get(offer.name or "", Any), type(task))
 
 
-def close_proposal(cell: "Cell", mail: Mail) -> None:
+def close_proposal(cell: Cell, mail: Mail) -> None:
     """Forget a proposal once the verdict on it has been dealt with."""
     if cell.notes and _proposal_key(mail) in cell.notes:
         cell.note(_proposal_key(mail), None)

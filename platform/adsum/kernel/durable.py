@@ -42,7 +42,7 @@ class DurableKeeper(Keeper):
 
     durable = True
 
-    def __init__(self, cell: "Cell", journal: Journal, image: Tables) -> None:
+    def __init__(self, cell: Cell, journal: Journal, image: Tables) -> None:
         super().__init__(cell, image)
         self.journal = journal
         self.outbox = Outbox(cell.router, journal, cell.name, image)

@@ -39,7 +39,7 @@ class Endpoint(Scope):
     local = True
     """Whether the asks of this name are waiting in this process."""
 
-    def __init__(self, router: "Router", name: str, capacity: int = MAILBOX_SIZE) -> None:
+    def __init__(self, router: Router, name: str, capacity: int = MAILBOX_SIZE) -> None:
         Scope.__init__(self, name)
         self.router = router
         self.box: deque[Any] = deque()
@@ -87,7 +87,7 @@ class Endpoint(Scope):
     def save_mark(self, stream: Stream, position: int | None) -> None:
         """Remember an entry of `marks` for as long as the mail that it stands for."""
 
-    def hand_over(self, endpoint: "Endpoint") -> None:
+    def hand_over(self, endpoint: Endpoint) -> None:
         """Another endpoint has taken this one's name."""
 
     def when_room(self, callback: Callable[[], None]) -> None:
@@ -112,11 +112,11 @@ class Endpoint(Scope):
 class Port(Endpoint):
     """An endpoint that also sends: an agent or a client."""
 
-    keeper: "Keeper | None"
+    keeper: Keeper | None
 
     __slots__ = ("deferred", "exchanges", "guest", "keeper")
 
-    def __init__(self, router: "Router", name: str, capacity: int = MAILBOX_SIZE) -> None:
+    def __init__(self, router: Router, name: str, capacity: int = MAILBOX_SIZE) -> None:
         Endpoint.__init__(self, router, name, capacity)
         self.guest = False
         self.deferred: dict[int, Mail] | None = None

@@ -23,7 +23,7 @@ class Answer:
     """One answer in an exchange."""
 
     _mail: Mail
-    _exchange: "Exchange"
+    _exchange: Exchange
 
     @property
     def act(self) -> str:

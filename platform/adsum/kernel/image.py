@@ -22,7 +22,7 @@ class Dormant(BaseAgent[Any]):
     """Stands in for an agent whose class is not installed. It keeps its state and its mail."""
 
 
-def likeness_of(cell: "Cell", *, store: bool = True) -> Tables:
+def likeness_of(cell: Cell, *, store: bool = True) -> Tables:
     """What a clone begins with: class, settings, state, step and store."""
     blueprint, keeper = cell.blueprint, cell.keeper
     dormant = blueprint.kind is Dormant
@@ -35,7 +35,7 @@ def likeness_of(cell: "Cell", *, store: bool = True) -> Tables:
     return image
 
 
-def image_of(cell: "Cell") -> Tables:
+def image_of(cell: Cell) -> Tables:
     """All of an agent, its mail included."""
     image = likeness_of(cell)
     image["notes"] = dict(cell.notes or {})
@@ -46,7 +46,7 @@ def image_of(cell: "Cell") -> Tables:
     return image
 
 
-def dormant_cell(node: "Node", name: str, image: Tables) -> "Cell":
+def dormant_cell(node: Node, name: str, image: Tables) -> Cell:
     """A cell that holds an image, and has yet to be given its class."""
     facts = image["agent"]
     if facts["format"] > FORMAT:
@@ -69,7 +69,7 @@ def dormant_cell(node: "Node", name: str, image: Tables) -> "Cell":
     return cell
 
 
-def check_fits(node: "Node", name: str, image: Tables) -> None:
+def check_fits(node: Node, name: str, image: Tables) -> None:
     """Raise `Refuse` unless the image's class is installed, and takes its state and settings."""
     facts = image["agent"]
     kind = node.class_named(facts["kind"])
@@ -83,7 +83,7 @@ def check_fits(node: "Node", name: str, image: Tables) -> None:
         raise Refuse(text, code="cannot-start") from None
 
 
-def embody(cell: "Cell", kind: type[BaseAgent[Any]]) -> None:
+def embody(cell: Cell, kind: type[BaseAgent[Any]]) -> None:
     """Give a dormant cell its class. If what it holds does not fit that, raise and leave it."""
     blueprint = blueprint_of(kind)
     settings = settings_of(kind, cell.settings)

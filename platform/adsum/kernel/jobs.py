@@ -39,7 +39,7 @@ class Loan(Waiter):
 class Job(Scope):
     __slots__ = ("agreed", "cell", "hold", "seen", "stopped", "streams", "task", "withdrawn")
 
-    def __init__(self, cell: "Cell", label: str, mail: Mail | None = None) -> None:
+    def __init__(self, cell: Cell, label: str, mail: Mail | None = None) -> None:
         super().__init__(cell.name)
         self.cell = cell
         self.label = label
@@ -126,7 +126,7 @@ class Job(Scope):
             router.post(router.answer(self.mail, "agree", None, self.name))
 
     @types.coroutine
-    def in_turns(self, coroutine: Coroutine[Any, Any, None]) -> Generator[Any, None, None]:
+    def in_turns(self, coroutine: Coroutine[Any, Any, None]) -> Generator[Any]:
         """Await `coroutine`, making a turn of each stretch between two of its awaits."""
         cell = self.cell
         error: BaseException | None = None
@@ -163,7 +163,7 @@ def was_cancelled(task: asyncio.Task[Any] | None, error: BaseException) -> bool:
     return isinstance(error, asyncio.CancelledError) and task is not None and task.cancelling() > 0
 
 
-def changes(cell: "Cell") -> int:
+def changes(cell: Cell) -> int:
     """Goes up with each turn that changes state or store; with each turn, if there is neither."""
     return cell.turns if cell.keeper is None else cell.keeper.version
 
@@ -172,7 +172,7 @@ def changes(cell: "Cell") -> int:
 class Changed:
     """The condition that a cell's count of changes has left `seen`."""
 
-    cell: "Cell"
+    cell: Cell
     seen: int
 
     def __call__(self) -> bool:
@@ -182,7 +182,7 @@ class Changed:
 class Jobs:
     """The jobs of one cell."""
 
-    def __init__(self, cell: "Cell") -> None:
+    def __init__(self, cell: Cell) -> None:
         self.cell = cell
         self.running: dict[Job, None] = {}
         self.stopping = False

@@ -25,7 +25,7 @@ class Keeper:
     fenced = False
     """Whether another node has taken the agent over, so that nothing done here counts."""
 
-    def __init__(self, cell: "Cell", image: Tables) -> None:
+    def __init__(self, cell: Cell, image: Tables) -> None:
         self.cell = cell
         facts = image["agent"]
         self.codec = codec_for(Any)

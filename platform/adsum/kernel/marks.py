@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar, overload
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, overload
 
 
 @dataclass(frozen=True)
@@ -16,7 +14,7 @@ class Mark:
     seconds: float = 0
     when: Callable[[Any], bool] | None = None
 
-    def __call__(self, method: F) -> F:
+    def __call__[F: Callable[..., Any]](self, method: F) -> F:
         vars(method).setdefault("__adsum_marks__", []).append(self)
         return method
 
@@ -28,10 +26,12 @@ class _Act:
         self._act = act
 
     @overload
-    def __call__(self, method: F, /) -> F: ...
+    def __call__[F: Callable[..., Any]](self, method: F, /) -> F: ...
     @overload
     def __call__(self, /, *, concurrent: int = 0) -> Mark: ...
-    def __call__(self, method: F | None = None, /, *, concurrent: int = 0) -> F | Mark:
+    def __call__[F: Callable[..., Any]](
+        self, method: F | None = None, /, *, concurrent: int = 0
+    ) -> F | Mark:
         if concurrent < 0:
             raise ValueError("concurrent must be a positive number")
         mark = Mark("act", self._act, concurrent)
@@ -90,10 +90,10 @@ def every(*, seconds: float) -> Mark:
 
 
 @overload
-def step(method: F, /) -> F: ...
+def step[F: Callable[..., Any]](method: F, /) -> F: ...
 @overload
 def step(*, after: float = 0, when: Callable[[Any], bool] | None = None) -> Mark: ...
-def step(
+def step[F: Callable[..., Any]](
     method: F | None = None, /, *, after: float = 0, when: Callable[[Any], bool] | None = None
 ) -> F | Mark:
     """Marks a state of the agent's state machine, which begins at the first one defined.

@@ -67,7 +67,7 @@ class Network:
     async def take_stock(self) -> None:
         """Wait until the stored agents that are due to resume here have done so."""
 
-    def stand_by(self, agent: str, kind: "type[BaseAgent[Any]]") -> bool:
+    def stand_by(self, agent: str, kind: type[BaseAgent[Any]]) -> bool:
         """Offer to create an agent if the node that has it is lost. False if none ever is."""
         return False
 
@@ -83,11 +83,11 @@ class Network:
     def classes_changed(self) -> None:
         """A class has been installed here."""
 
-    async def check_move(self, cell: "Cell", node: str) -> None:
+    async def check_move(self, cell: Cell, node: str) -> None:
         """Raise `Refuse` with the cause if an agent could not go to `node` now."""
         raise unknown_node(node)
 
-    async def move(self, cell: "Cell", node: str) -> None:
+    async def move(self, cell: Cell, node: str) -> None:
         """Move an agent between two of its turns. If this raises `Refuse`, it has stayed."""
         raise unknown_node(node)
 

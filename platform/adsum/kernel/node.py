@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Callable, Coroutine
 from contextvars import Context
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from pydantic import ValidationError
 
@@ -31,7 +31,6 @@ from adsum_ontologies.control import NodeInfo
 
 log = logging.getLogger("adsum")
 
-T = TypeVar("T")
 
 GRACE = 5.0
 """Seconds in which a platform stops: half to finish its mail, and half for the stop hooks."""
@@ -86,7 +85,7 @@ class Node:
         self.tasks: set[asyncio.Task[Any]] = set()
         self._numbers = itertools.count(2)
 
-    def start_task(self, coroutine: Coroutine[Any, Any, T], name: str) -> asyncio.Task[T]:
+    def start_task[T](self, coroutine: Coroutine[Any, Any, T], name: str) -> asyncio.Task[T]:
         """A task that belongs to this node, in a context of its own."""
         task = self.router.scheduler.loop.create_task(coroutine, name=name, context=Context())
         self.tasks.add(task)

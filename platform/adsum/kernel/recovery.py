@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _DEAD_LETTERS = "!dead-letters"
 
 
-def recover(node: "Node", journal: Journal, logs: dict[str, Tables]) -> None:
+def recover(node: Node, journal: Journal, logs: dict[str, Tables]) -> None:
     """Make each stored agent a dormant one, which accepts mail until its class is installed."""
     _keep_dead_letters(node.router, journal, logs.get(_DEAD_LETTERS, {}))
     for name, image in logs.items():

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from adsum.kernel.cell import Cell
 
 
-def start_routines(cell: "Cell") -> None:
+def start_routines(cell: Cell) -> None:
     marked, jobs = cell.blueprint.marked, cell.jobs
     for task in marked.get("background", ()):
         jobs.background(task.label, partial(task.method, cell.agent))
@@ -26,7 +26,7 @@ def start_routines(cell: "Cell") -> None:
         jobs.background("steps", partial(_walk, cell))
 
 
-async def take(cell: "Cell", function: Callable[..., Any], *arguments: Any) -> None:
+async def take(cell: Cell, function: Callable[..., Any], *arguments: Any) -> None:
     """Call a function as a turn. If it raises, the turn is undone and the agent goes on."""
     job = cast("Job", SCOPE.get())
     try:
@@ -39,7 +39,7 @@ async def take(cell: "Cell", function: Callable[..., Any], *arguments: Any) -> N
         cell.report(job, error)
 
 
-async def _tick(cell: "Cell", tick: Marked) -> None:
+async def _tick(cell: Cell, tick: Marked) -> None:
     time, period = cell.router.time, tick.mark.seconds
     due = time() + period
     while True:
@@ -48,7 +48,7 @@ async def _tick(cell: "Cell", tick: Marked) -> None:
         due += period * max(1, math.ceil((time() - due) / period))
 
 
-async def _walk(cell: "Cell") -> None:
+async def _walk(cell: Cell) -> None:
     keeper, agent, job = cell.keep(), cell.agent, cast("Job", SCOPE.get())
     while keeper.saved_place[0]:
         step = cell.blueprint.steps[keeper.saved_place[0]]
@@ -59,7 +59,7 @@ async def _walk(cell: "Cell") -> None:
             await cell.when(partial(cast("Any", step.mark.when), agent))
 
 
-async def _try_step(cell: "Cell", job: Job, step: Marked) -> bool:
+async def _try_step(cell: Cell, job: Job, step: Marked) -> bool:
     keeper = cell.keep()
     async with job.turn():
         if step.mark.when is not None and not step.mark.when(cell.agent):

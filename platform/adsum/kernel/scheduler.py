@@ -30,7 +30,7 @@ class Scheduler:
         self.armed = True
         self.loop.call_soon(self._drain, context=self._context)
 
-    def give_way(self) -> "Waiter":
+    def give_way(self) -> Waiter:
         """Await this to let the tasks that are ready run first."""
         waiter = Waiter(self)
         self.ready.append(waiter)
@@ -69,7 +69,7 @@ class Waiter:
 
     context: Context
 
-    def __init__(self, scheduler: Scheduler, on: "Scope | None" = None) -> None:
+    def __init__(self, scheduler: Scheduler, on: Scope | None = None) -> None:
         self.scheduler = scheduler
         self._loop = scheduler.loop
         self.on = on
@@ -77,7 +77,7 @@ class Waiter:
         self.error: BaseException | None = None
         self.wakeup: Any = None
 
-    def __await__(self) -> Generator["Waiter", None, None]:
+    def __await__(self) -> Generator[Waiter]:
         if not self.done:
             self._asyncio_future_blocking = True
             yield self
@@ -118,7 +118,7 @@ class Waiter:
         return True
 
 
-async def stop_task(task: "asyncio.Future[Any]", after: float = 0) -> None:
+async def stop_task(task: asyncio.Future[Any], after: float = 0) -> None:
     """Cancel a task until it ends. Libraries that use `wait_for` can swallow one cancellation."""
     if after:
         await asyncio.wait([task], timeout=after)

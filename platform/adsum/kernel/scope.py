@@ -66,7 +66,7 @@ class Scope:
         """Whether a crash would have this run again with the same cause."""
         return bool(self.cause)
 
-    def cycle_through(self, start: "Scope") -> list[str] | None:
+    def cycle_through(self, start: Scope) -> list[str] | None:
         """The agents on a chain of waits that leads from `start` back here, if there is one."""
         seen = {start}
         trails = [(start, [self.name, start.name])]

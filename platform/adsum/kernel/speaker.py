@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Coroutine
 from datetime import datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from adsum.acl import AID, Message
 from adsum.kernel.asking import TIMEOUT, Ask, OnProgress, Pending, error_in, read
@@ -13,8 +13,6 @@ from adsum.kernel.exchange import Exchange
 from adsum.kernel.mail import Mail, Packed, Raw
 from adsum.kernel.scope import SCOPE
 from adsum_ontologies.concept import Action, result_type
-
-R = TypeVar("R")
 
 
 class Speaker:
@@ -34,7 +32,7 @@ class Speaker:
         """The time in UTC, by the virtual clock if there is one."""
         return self._port.router.clock.now()
 
-    async def inform(self, to: "To", content: Any, timeout: float = TIMEOUT) -> None:
+    async def inform(self, to: To, content: Any, timeout: float = TIMEOUT) -> None:
         """Tell something, and wait only for room in the receiver's mailbox."""
         port = self._port
         router = port.router
@@ -108,9 +106,9 @@ class Speaker:
             else:
                 port.keeper.send(mail)
 
-    def ask(
+    def ask[R](
         self,
-        to: "To",
+        to: To,
         action: Action[R],
         *,
         timeout: float = TIMEOUT,
@@ -126,7 +124,7 @@ class Speaker:
     async def _ask(
         self,
         act: str,
-        to: "To",
+        to: To,
         content: Any,
         expected: Any,
         timeout: float,

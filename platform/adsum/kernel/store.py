@@ -1,14 +1,12 @@
 """An agent's keyed storage, whose changes commit or are undone with the turn."""
 
 from collections.abc import Callable, Iterator, MutableMapping
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from adsum.kernel.errors import ReadOnlyError
 from adsum.kernel.frozen import freeze
 from adsum.kernel.isolation import immutable
 from adsum.kernel.values import Codec, codec_for
-
-V = TypeVar("V")
 
 Rows = dict[str, bytes]
 Edits = dict[str, bytes | None]
@@ -16,10 +14,10 @@ Edits = dict[str, bytes | None]
 _GONE: Any = object()
 
 
-class Table(MutableMapping[str, V]):
+class Table[V](MutableMapping[str, V]):
     """A mapping with text keys. A value that a turn reads and changes in place is saved too."""
 
-    def __init__(self, store: "Store", name: str, rows: Rows, codec: Codec) -> None:
+    def __init__(self, store: Store, name: str, rows: Rows, codec: Codec) -> None:
         self.rows = rows
         self._store = store
         self._name = name
@@ -111,7 +109,7 @@ class Store(Table[Any]):
         self.tables: dict[str, Table[Any]] = {"": self}
 
     @overload
-    def table(self, name: str, kind: type[V]) -> Table[V]: ...
+    def table[V](self, name: str, kind: type[V]) -> Table[V]: ...
     @overload
     def table(self, name: str, kind: Any = Any) -> Table[Any]: ...
     def table(self, name: str, kind: Any = Any) -> Table[Any]:

@@ -31,7 +31,7 @@ _UNWIND = 0.5
 class Supervisor:
     """At most one task tends a cell at a time: starting, restarting, moving or ending it."""
 
-    def __init__(self, node: "Node") -> None:
+    def __init__(self, node: Node) -> None:
         self.node = node
         self.tending: dict[Cell, asyncio.Task[Any]] = {}
         self._ending: set[Cell] = set()

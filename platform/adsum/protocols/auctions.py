@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from adsum.acl import Message
-from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.agent import BaseAgent
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.errors import AskError, Refuse
 from adsum.kernel.marks import on
@@ -116,7 +116,7 @@ class Auctioning(Speaker):
         return await auction.close(None, reserve)
 
 
-class Bidder(BaseAgent[S]):
+class Bidder[S = Any](BaseAgent[S]):
     """Takes part in both kinds of auction. Define `would_pay` and `pay`."""
 
     async def would_pay(self, item: str, price: float) -> bool:

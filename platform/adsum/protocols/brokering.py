@@ -2,12 +2,12 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 from adsum.acl import AID, Message, string
 from adsum.acl.content import read_reply, to_json
 from adsum.acl.errors import ParseError
-from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.agent import BaseAgent
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.errors import ERRORS, AskError, Fail, Misunderstand
 from adsum.kernel.marks import on
@@ -18,8 +18,6 @@ from adsum.services.handles import DFHandle, Wanted, template_of
 from adsum_ontologies import Action, Concept
 from adsum_ontologies.concept import result_type
 from adsum_ontologies.interaction import Forward, Proxied, Relayed
-
-R = TypeVar("R")
 
 _SEEN = 10_000
 _SLACK = 5.0
@@ -44,7 +42,7 @@ class Delegating(Subscribing):
         message = Message("proxy", receiver=receiver, content=forward, protocol=protocol)
         return Subscription(self, message, Proxied | Relayed, TIMEOUT)
 
-    async def ask_through(
+    async def ask_through[R](
         self,
         broker: To,
         wanted: Wanted,
@@ -95,7 +93,7 @@ async def _matching(agent: Any, forward: Forward, but: str | None) -> list[AID]:
     return [name for name in found if name not in (agent.aid, but)][: forward.limit]
 
 
-class Broker(BaseAgent[S], Subscribing):
+class Broker[S = Any](BaseAgent[S], Subscribing):
     """Passes a message on to the agents that match, with only a participant's rights."""
 
     @on.start
@@ -140,7 +138,7 @@ class Broker(BaseAgent[S], Subscribing):
         return Relayed(agent=agent, act=act, content=content, language=language)
 
 
-class Propagating(BaseAgent[S], Subscribing):
+class Propagating[S = Any](BaseAgent[S], Subscribing):
     """Takes the message in a `propagate` once, and passes the `propagate` on."""
 
     _propagated: dict[str | None, None] | None = None

@@ -1,12 +1,12 @@
 """fipa-request-when, and its repeating form: an action that waits for a condition."""
 
 from collections.abc import AsyncIterator
-from typing import Any, TypeVar
+from typing import Any
 
 from adsum.acl import Message, sl
 from adsum.acl.content import ContentError, read_content, to_term
 from adsum.acl.errors import ParseError
-from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.agent import BaseAgent
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.errors import AskError, Fail, Misunderstand
 from adsum.kernel.exchange import Exchange
@@ -17,8 +17,6 @@ from adsum.kernel.speaker import Speaker, To
 from adsum.protocols.subscribe import Subscription
 from adsum_ontologies import Action, Concept
 from adsum_ontologies.concept import result_type
-
-R = TypeVar("R")
 
 Condition = Concept | str
 """A predicate, or a formula in SL."""
@@ -38,7 +36,7 @@ class RequestingWhen(Speaker):
             protocol=f"fipa-{act}",
         )
 
-    async def request_when(
+    async def request_when[R](
         self, to: To, action: Action[R], condition: Condition, *, timeout: float = TIMEOUT
     ) -> R:
         """Have an action done once a condition holds. At the timeout, the request is cancelled."""
@@ -49,7 +47,7 @@ class RequestingWhen(Speaker):
         result: R = answer.value(result_type(type(action)))
         return result
 
-    def request_whenever(
+    def request_whenever[R](
         self, to: To, action: Action[R], condition: Condition, *, timeout: float = TIMEOUT
     ) -> Subscription[R]:
         """Have an action done each time that a condition becomes true, and get its results."""
@@ -57,7 +55,7 @@ class RequestingWhen(Speaker):
         return Subscription(self, message, result_type(type(action)), timeout)
 
 
-class Conditional(BaseAgent[S]):
+class Conditional[S = Any](BaseAgent[S]):
     """Answers `request-when` and `request-whenever` with the agent's own handlers.
 
     After each turn, the condition is put to `@on.query_if`. When it becomes true, the action is

@@ -3,9 +3,7 @@
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import ExitStack, asynccontextmanager
 from datetime import timedelta
-from typing import Any, Generic
-
-from typing_extensions import TypeVar
+from typing import Any
 
 from adsum.acl import Message
 from adsum.kernel.asking import TIMEOUT, OnProgress
@@ -16,10 +14,8 @@ from adsum.protocols.request import distinct_names
 from adsum_ontologies import Concept
 from adsum_ontologies.common import Reason
 
-Offer = TypeVar("Offer", default=Any)
 
-
-class Bid(Generic[Offer]):
+class Bid[Offer = Any]:
     """One agent's proposal."""
 
     def __init__(
@@ -63,7 +59,7 @@ class Bid(Generic[Offer]):
         return f"Bid({self.bidder!r}, {self.offer!r})"
 
 
-class Bids(list[Bid[Offer]]):
+class Bids[Offer = Any](list[Bid[Offer]]):
     """The proposals that came in time. `errors` says why each other agent made none."""
 
     def __init__(self) -> None:
@@ -124,7 +120,7 @@ class ContractNet(Speaker):
         return True
 
     @asynccontextmanager
-    async def call_for_proposals(
+    async def call_for_proposals[Offer = Any](
         self,
         agents: Iterable[To],
         job: Concept,

@@ -4,7 +4,7 @@ import asyncio
 from typing import TYPE_CHECKING, Any
 
 from adsum.acl import Message
-from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.agent import BaseAgent
 from adsum.kernel.errors import AskError
 from adsum.kernel.mail import Packed, pack, unpack
 from adsum.kernel.scheduler import Waiter
@@ -19,7 +19,7 @@ _NOTE = "follow "
 _LOOK, _LOOKS = 0.1, 300
 
 
-class Following(BaseAgent[S], Subscribing):
+class Following[S = Any](BaseAgent[S], Subscribing):
     async def follow(self, to: To, query: Concept) -> None:
         """Subscribe, and get each update as an `inform` and a broken stream as a `failure`.
 
@@ -50,13 +50,13 @@ class Following(BaseAgent[S], Subscribing):
                 _relay(cell, key, name, Subscribing.subscribe(self, name, query))
 
 
-def _describe(cell: "Cell", to: To, query: Concept) -> tuple[str, Packed, str]:
+def _describe(cell: Cell, to: To, query: Concept) -> tuple[str, Packed, str]:
     name, packed = cell.router.short(to), pack(query)
     assert isinstance(packed, Packed)
     return name, packed, f"{_NOTE}{name} {packed.json.decode()}"
 
 
-def _relay(cell: "Cell", key: str, source: str, subscription: Subscription[Any]) -> None:
+def _relay(cell: Cell, key: str, source: str, subscription: Subscription[Any]) -> None:
     router = cell.router
 
     async def deliver(act: str, content: Any) -> None:

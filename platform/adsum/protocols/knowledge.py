@@ -7,7 +7,7 @@ from typing import Any
 from adsum.acl import Message, logic, sl
 from adsum.acl.content import ContentError, from_term, language_of, to_term
 from adsum.acl.errors import ParseError
-from adsum.kernel.agent import BaseAgent, S
+from adsum.kernel.agent import BaseAgent
 from adsum.kernel.errors import Fail, Misunderstand
 from adsum.kernel.mail import Raw
 from adsum.kernel.marks import on
@@ -36,7 +36,7 @@ def _query_in(message: Message) -> Iterator[sl.Term]:
         raise decline(error.text, code=error.code) from None
 
 
-class Knowledgeable(BaseAgent[S]):
+class Knowledgeable[S = Any](BaseAgent[S]):
     """Answers any `query-if` or `query-ref` that it has no handler for, from its `facts`."""
 
     def facts(self) -> Iterable[Concept | str]:

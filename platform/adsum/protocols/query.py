@@ -1,12 +1,10 @@
 """fipa-query."""
 
-from typing import Any, TypeVar, overload
+from typing import Any, overload
 
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.speaker import Speaker, To
 from adsum_ontologies import Action, Concept
-
-R = TypeVar("R")
 
 
 class Querying(Speaker):
@@ -17,7 +15,7 @@ class Querying(Speaker):
         return bool(await self._ask("query-if", to, proposition, bool, timeout))
 
     @overload
-    async def query_ref(self, to: To, query: Action[R], *, timeout: float = TIMEOUT) -> R: ...
+    async def query_ref[R](self, to: To, query: Action[R], *, timeout: float = TIMEOUT) -> R: ...
     @overload
     async def query_ref(self, to: To, query: Concept | str, *, timeout: float = TIMEOUT) -> Any: ...
     async def query_ref(self, to: To, query: Concept | str, *, timeout: float = TIMEOUT) -> Any:

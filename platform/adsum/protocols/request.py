@@ -3,18 +3,15 @@
 import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Generic, TypeVar
 
 from adsum.kernel.asking import TIMEOUT
 from adsum.kernel.errors import AskError
 from adsum.kernel.speaker import Speaker, To
 from adsum_ontologies import Action
 
-R = TypeVar("R")
-
 
 @dataclass
-class Replies(Generic[R]):
+class Replies[R]:
     """What each agent answered, by its name. Every agent asked is in one of the two."""
 
     results: dict[str, R] = field(default_factory=dict)
@@ -28,7 +25,7 @@ def distinct_names(speaker: Speaker, agents: Iterable[To]) -> list[str]:
 
 
 class Requesting(Speaker):
-    async def ask_many(
+    async def ask_many[R](
         self, agents: Iterable[To], action: Action[R], *, timeout: float = TIMEOUT
     ) -> Replies[R]:
         """Request one action of several agents at the same time."""

@@ -1,7 +1,7 @@
 """fipa-subscribe, from the subscriber's side."""
 
 from collections.abc import AsyncIterator, Generator
-from typing import Any, Generic, Self, TypeVar, overload
+from typing import Any, Self, overload
 
 from adsum.acl import Message
 from adsum.kernel.asking import TIMEOUT
@@ -10,10 +10,8 @@ from adsum.kernel.speaker import Speaker, To
 from adsum_ontologies import Action, Concept
 from adsum_ontologies.concept import result_type
 
-R = TypeVar("R")
 
-
-class Subscription(Generic[R]):
+class Subscription[R]:
     """A stream of updates. Leaving its `async with` or `async for` cancels it.
 
     Entering or awaiting it returns once the other agent has agreed, so that no later change
@@ -90,7 +88,7 @@ class Subscription(Generic[R]):
 
 class Subscribing(Speaker):
     @overload
-    def subscribe(
+    def subscribe[R](
         self, to: To, query: Action[R], *, timeout: float = TIMEOUT
     ) -> Subscription[R]: ...
     @overload

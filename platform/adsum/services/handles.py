@@ -37,7 +37,7 @@ class Handle:
 
 
 class DFHandle(Handle):
-    def at(self, df: str) -> "DFHandle":
+    def at(self, df: str) -> DFHandle:
         """The same methods for another platform's DF."""
         return DFHandle(self._speaker, df)
 

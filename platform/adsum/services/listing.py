@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import TypeVar
 
 from adsum.kernel.cell import Cell
 from adsum.kernel.client import Inbox
@@ -11,12 +10,10 @@ from adsum.kernel.node import Node
 from adsum.services.reports import agent_info
 from adsum_ontologies.control import AgentInfo, NodeInfo
 
-T = TypeVar("T")
-
 _FIGURES = {"last_error": None, "step": None, "turns": 0, "mailbox": 0, "errors": 0}
 
 
-async def paced(items: Iterable[T], stretch: int = 1000) -> AsyncIterator[T]:
+async def paced[T](items: Iterable[T], stretch: int = 1000) -> AsyncIterator[T]:
     """The items of a long list, with a pause after each stretch in which other agents go on."""
     for count, item in enumerate(items, 1):
         yield item

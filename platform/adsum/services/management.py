@@ -1,13 +1,11 @@
 """What the AMS and the DF have in common."""
 
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from adsum.kernel.agent import BaseAgent
 from adsum.kernel.errors import Refuse
 from adsum.kernel.scope import SCOPE
 from adsum_ontologies.management import AMSAgentDescription, DFAgentDescription, SearchConstraints
-
-D = TypeVar("D", AMSAgentDescription, DFAgentDescription)
 
 
 def require(frame: Any, slot: str) -> None:
@@ -40,7 +38,9 @@ class Service(BaseAgent[Any]):
         assert mail is not None
         return mail.sender
 
-    def _frame(self, description: Any, kind: type[D]) -> D:
+    def _frame[D: (AMSAgentDescription, DFAgentDescription)](
+        self, description: Any, kind: type[D]
+    ) -> D:
         """A description of the kind that this service keeps."""
         if isinstance(description, kind):
             return description

@@ -9,7 +9,7 @@ import secrets
 from base64 import b64decode
 from collections.abc import Awaitable, Callable
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import quote
 
 import nats
@@ -20,7 +20,6 @@ from nats.js.errors import APIError, NotFoundError
 
 log = logging.getLogger("adsum")
 
-T = TypeVar("T")
 
 HEADERS = 1024
 """Bytes of `max_payload` that are left for a message's headers."""
@@ -49,7 +48,7 @@ def fits_subject(name: str) -> bool:
     return len(token(name)) <= _LONGEST_KEY
 
 
-async def patiently(call: Callable[[], Awaitable[T]]) -> T:
+async def patiently[T](call: Callable[[], Awaitable[T]]) -> T:
     """Repeat a call until JetStream answers. A refusal, such as a full store, is an `OSError`."""
     worry_at = monotonic() + _WORRYING
     while True:

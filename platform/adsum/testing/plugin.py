@@ -17,7 +17,7 @@ if find_spec("pytest_asyncio"):
     import pytest_asyncio
 
     @pytest_asyncio.fixture
-    async def platform(request: pytest.FixtureRequest) -> AsyncIterator["VirtualPlatform"]:
+    async def platform(request: pytest.FixtureRequest) -> AsyncIterator[VirtualPlatform]:
         """A platform on a virtual clock, which encodes all content."""
         async with adsum.testing.VirtualPlatform() as running:
             request.node.stash[_PLATFORM] = running
@@ -31,7 +31,7 @@ else:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Generator[None, None, None]:
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
     """Fail the test itself, rather than its teardown, with what a handler raised."""
     try:
         yield

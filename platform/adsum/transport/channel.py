@@ -52,7 +52,7 @@ class Channel(Endpoint):
 
     local = False
 
-    def __init__(self, courier: "Courier", name: str) -> None:
+    def __init__(self, courier: Courier, name: str) -> None:
         super().__init__(courier.router, name, HELD)
         self.courier = courier
         self.peer: Peer | None = None

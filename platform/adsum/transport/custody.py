@@ -25,7 +25,7 @@ def one_way(mail: Mail) -> bool:
 class Custody:
     """The receiver's side: which nodes wait to hear that an agent has handled their mail."""
 
-    def __init__(self, courier: "Courier") -> None:
+    def __init__(self, courier: Courier) -> None:
         self._courier = courier
         self._waiting: dict[Cell, dict[str, int]] = {}
         """By origin: the last serial taken."""

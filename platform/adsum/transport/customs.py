@@ -16,7 +16,7 @@ RATE, BURST = 1000, 2000
 class Customs:
     """It outlasts the leaf's links, so a new link does not renew the allowance."""
 
-    def __init__(self, hub: "Hub", leaf: str) -> None:
+    def __init__(self, hub: Hub, leaf: str) -> None:
         self._hub, self._leaf = hub, leaf
         self._paid_until = 0.0
 

@@ -32,7 +32,7 @@ class _End:
 
 
 @asynccontextmanager
-async def link_to(hub: "Hub", participant: str) -> AsyncIterator[Any]:
+async def link_to(hub: Hub, participant: str) -> AsyncIterator[Any]:
     """A leaf's end of a new link, with the rights of a participant of this name."""
     up, down = asyncio.Queue[Any](), asyncio.Queue[Any]()
     far_end: Any = _End(up, down)

@@ -58,7 +58,7 @@ def owner_of(operator: bool) -> str:
 
 
 class HubSteward(Steward):
-    def __init__(self, network: "Hub") -> None:
+    def __init__(self, network: Hub) -> None:
         self.hub = network
 
     @on.request(concurrent=1024)
@@ -193,7 +193,7 @@ class Hub(Star):
 
     # Links
 
-    async def serve(self, socket: "WebSocketResponse", only: str | None = None) -> None:
+    async def serve(self, socket: WebSocketResponse, only: str | None = None) -> None:
         """Be the hub of the leaf on this WebSocket. A participant may `only` be that node."""
         try:
             said = await websocket.receive_whole(socket, LEASE, short=only is not None)

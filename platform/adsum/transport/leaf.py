@@ -50,7 +50,7 @@ class JoinError(OSError):
 
 
 class LeafSteward(Steward, Sniffable):
-    def __init__(self, network: "Leaf") -> None:
+    def __init__(self, network: Leaf) -> None:
         self.leaf = network
 
     def belongs_to_operator(self) -> bool:

@@ -23,7 +23,7 @@ _NOT_ASKED = (None, False)
 class Peer:
     """Everything that is queued when the link is free goes in one frame."""
 
-    def __init__(self, courier: "Courier", node: str) -> None:
+    def __init__(self, courier: Courier, node: str) -> None:
         self.node = node
         self.online = False
         self.channels: set[Channel] = set()
@@ -44,11 +44,11 @@ class Peer:
             self._idle.wake()
             self._idle = None
 
-    def wants_to_send(self, channel: "Channel") -> None:
+    def wants_to_send(self, channel: Channel) -> None:
         self._ready[channel] = None
         self._rouse()
 
-    def forget(self, channel: "Channel") -> None:
+    def forget(self, channel: Channel) -> None:
         self.channels.discard(channel)
         self._ready.pop(channel, None)
 

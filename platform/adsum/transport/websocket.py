@@ -27,13 +27,13 @@ _CLOSE_REASON = 123
 """The bytes that a close frame has for its reason."""
 
 
-async def send_whole(socket: "Socket", data: bytes) -> None:
+async def send_whole(socket: Socket, data: bytes) -> None:
     """Send a greeting of any size. A part that is not a full chunk is the last."""
     for start in range(0, len(data) + 1, CHUNK):
         await socket.send_bytes(data[start : start + CHUNK])
 
 
-async def receive_whole(socket: "Socket", patience: float, *, short: bool = False) -> bytes:
+async def receive_whole(socket: Socket, patience: float, *, short: bool = False) -> bytes:
     """What `send_whole` sent. With `short`, more than `MAX_CHUNK` bytes raise `ValueError`."""
     parts = [await socket.receive_bytes(timeout=patience)]
     while len(parts[-1]) == CHUNK:
@@ -44,7 +44,7 @@ async def receive_whole(socket: "Socket", patience: float, *, short: bool = Fals
 
 
 async def carry(
-    socket: "Socket", courier: Courier, peer: Peer, customs: Customs | None = None
+    socket: Socket, courier: Courier, peer: Peer, customs: Customs | None = None
 ) -> str:
     """Return when the link has ended, with the reason if either end has refused the other."""
 

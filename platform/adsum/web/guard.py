@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 from urllib.parse import urlsplit
 
 from aiohttp import web
@@ -12,8 +12,6 @@ from aiohttp.typedefs import Handler
 
 from adsum.web.limits import IN_FLIGHT, RATE, Allowance
 from adsum.web.tokens import Holder, Tokens
-
-H = TypeVar("H", bound=Callable[..., Any])
 
 _HOLDER = web.RequestKey("holder", Holder)
 _LOOPBACK = frozenset({"localhost", "127.0.0.1", "::1"})
@@ -37,7 +35,7 @@ class Denied(Exception):
         return response
 
 
-def public(handler: H) -> H:
+def public[H: Callable[..., Any]](handler: H) -> H:
     """Mark a route that needs no token. Its Host and Origin are still checked."""
     vars(handler)["public"] = True
     return handler

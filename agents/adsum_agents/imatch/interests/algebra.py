@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,6 @@ from scipy.sparse import csr_array
 
 from adsum_miners.jit import compiled, lean_kernel
 
-T = TypeVar("T")
 Floats = NDArray[np.float32]
 Indices = NDArray[np.intp]
 Cells = NDArray[np.uint32]
@@ -163,7 +162,7 @@ def largest(values: Floats, count: int) -> tuple[Indices, Floats]:
     return columns, np.take_along_axis(values, columns, axis=1)
 
 
-def in_blocks(work: Callable[[slice], T], length: int) -> Iterator[T]:
+def in_blocks[T](work: Callable[[slice], T], length: int) -> Iterator[T]:
     """The results for consecutive blocks of rows, worked out on a few threads."""
     threads = min(os.cpu_count() or 1, 8)
     with ThreadPoolExecutor(threads) as pool:

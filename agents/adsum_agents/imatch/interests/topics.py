@@ -56,7 +56,7 @@ class Topics:
 
     @staticmethod
     @cache
-    def bundled() -> "Topics":
+    def bundled() -> Topics:
         """The subjects of a university."""
         return Topics((files(__package__) / "topics.txt").read_text(encoding="utf-8"))
 

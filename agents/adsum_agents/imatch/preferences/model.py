@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from adsum_agents.imatch.preferences import utility
 from adsum_agents.imatch.preferences.rules import (
@@ -22,7 +22,6 @@ from adsum_agents.imatch.preferences.statements import (
     named_in,
 )
 
-T = TypeVar("T")
 Option = Iterable[str] | Mapping[str, bool]
 """The features that something has, or a mapping from features to whether it has them."""
 
@@ -76,7 +75,7 @@ class Preferences:
             for group in self._groups
         ]
 
-    def adding(self, *statements: Statement | str) -> "Preferences":
+    def adding(self, *statements: Statement | str) -> Preferences:
         """These preferences and some more."""
         return Preferences((*self.statements, *statements), self.features)
 
@@ -88,7 +87,7 @@ class Preferences:
         """The utility scaled from 0 to 1, to blend with other scores; 0.5 with no statements."""
         return (self.utility(option) - self._low) / self._span if self._span else 0.5
 
-    def rank(self, things: Iterable[T], features: Callable[[T], Option]) -> list[T]:
+    def rank[T](self, things: Iterable[T], features: Callable[[T], Option]) -> list[T]:
         """The things from best to worst. Those of equal utility keep their order."""
         return sorted(things, key=lambda thing: -self.utility(features(thing)))
 
@@ -139,7 +138,7 @@ class Preferences:
                 return Question(candidate)
         return None
 
-    def learn(self, question: Question, first: bool) -> "Preferences":
+    def learn(self, question: Question, first: bool) -> Preferences:
         """These preferences, after the first or else the second option was chosen."""
         return self.adding(question.answer(first))
 

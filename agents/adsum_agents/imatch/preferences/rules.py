@@ -22,7 +22,7 @@ class Rule(NamedTuple):
     statement: Statement
 
     @classmethod
-    def of(cls, statement: Statement, bit: Mapping[str, int]) -> "Rule":
+    def of(cls, statement: Statement, bit: Mapping[str, int]) -> Rule:
         """Compile a statement, given each feature's bit."""
         flips = sum(bit[name] for name, _ in statement.better)
         better = sum(bit[name] for name, value in statement.better + statement.when if value)

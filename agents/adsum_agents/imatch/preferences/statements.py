@@ -83,7 +83,7 @@ class Statement:
         """Every feature that the statement names."""
         return frozenset(name for name, _ in self.better + self.when)
 
-    def reversed(self) -> "Statement":
+    def reversed(self) -> Statement:
         """The opposite preference, under the same condition."""
         return Statement(tuple((name, not value) for name, value in self.better), self.when)
 

@@ -124,7 +124,11 @@ class Marker:
         """A core schema whose fields write and read marks: the same object, if none needs to."""
         if type(schema) in (list, tuple):
             copies = list(map(self.marking, schema))
-            return schema if all(map(operator.is_, copies, schema)) else type(schema)(copies)
+            return (
+                schema
+                if all(map(operator.is_, copies, schema, strict=True))
+                else type(schema)(copies)
+            )
         if type(schema) is not dict:
             return schema
         kind = schema.get("type")
@@ -143,7 +147,9 @@ class Marker:
             return core_schema.no_info_plain_validator_function(self._revived, serialization=writer)
         if self.owner and kind == "union" and (members := rivals(schema)):
             return _union(copy, members)
-        return schema if all(map(operator.is_, copy.values(), schema.values())) else copy
+        return (
+            schema if all(map(operator.is_, copy.values(), schema.values(), strict=True)) else copy
+        )
 
     def _marked(self, value: Any) -> Any:
         if type(value) in _PLAIN:

@@ -1,7 +1,7 @@
 """Content as it may be shown in a sniffer, a dead letter or a log."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 import pydantic_core
 
@@ -10,8 +10,6 @@ from adsum.acl.content.json import COLLECTIONS, to_json
 from adsum.acl.content.shapes import is_record, members
 from adsum_ontologies import AID
 from adsum_ontologies.concept import TYPE_KEY, Concept
-
-T = TypeVar("T")
 
 _LONGEST_TEXT = 1000
 _LONGEST_BYTES = 64
@@ -73,7 +71,7 @@ class _Redactor:
                 data[member.wire_name] = self.data(part, member.needs_tags, depth)
         return data
 
-    def first(self, items: Iterable[T]) -> Iterator[T]:
+    def first[T](self, items: Iterable[T]) -> Iterator[T]:
         for count, item in enumerate(items):
             if count == _MOST_ITEMS or self.allowance <= 0:
                 return

@@ -117,7 +117,7 @@ class _Reader:
             if items is None and len(self.choices(schema.get("items", _ANY))) == 1:
                 items = None if self.fit(term, schema) == _NO else [term]
             if items is not None:
-                return list(map(self.data, items, kinds))
+                return list(map(self.data, items, kinds, strict=False))
         if not isinstance(term, tuple):
             if term == schema.get("frame"):  # A proposition with no arguments, as JADE writes it.
                 return self.frame((term,), schema)

@@ -50,7 +50,7 @@ def _term(value: Any, data: Any, as_set: bool = False) -> Term:
     if isinstance(data, list):
         items = value if isinstance(value, COLLECTIONS) and len(value) == len(data) else data
         kind = "set" if as_set or isinstance(value, (set, frozenset)) else "sequence"
-        return (kind, *map(_term, items, data))
+        return (kind, *map(_term, items, data, strict=True))
     if isinstance(data, dict):
         if is_marked(value, data):
             return _term(value, data.popitem()[1])
@@ -101,7 +101,7 @@ def _goes_without_saying(member: Member, data: object) -> bool:
 def _map(value: object, data: dict[str, Any]) -> Term:
     """`(map :key value …)`, or `(map (sequence key value) …)` if a key is not a word."""
     items = value.values() if isinstance(value, Mapping) and len(value) == len(data) else None
-    pairs = zip(data, map(_term, items or data.values(), data.values()), strict=True)
+    pairs = zip(data, map(_term, items or data.values(), data.values(), strict=True), strict=True)
     if all(map(is_plain_word, data)):
         return ("map", *(part for key, term in pairs for part in (Slot(key), term)))
     return ("map", *(("sequence", key, term) for key, term in pairs))

@@ -30,7 +30,7 @@ _SWEEP = 120.0
 class Holdings:
     """Any change marks a name, and one routine then does whatever that name needs."""
 
-    def __init__(self, cluster: "Cluster") -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.node = cluster.node
         self.membership = cluster.membership

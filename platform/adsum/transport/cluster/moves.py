@@ -23,7 +23,7 @@ _ARRIVAL = 10.0
 
 
 class Moves:
-    def __init__(self, cluster: "Cluster") -> None:
+    def __init__(self, cluster: Cluster) -> None:
         self.cluster = cluster
         self.node = cluster.node
         self.holdings = cluster.holdings

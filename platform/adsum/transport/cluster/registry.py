@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import Generic, TypeVar
 from urllib.parse import unquote
 
 from msgspec import msgpack
@@ -10,10 +9,8 @@ from nats.js.api import RawStreamMsg
 
 from adsum.storage.jet import Stream, token
 
-R = TypeVar("R")
 
-
-class Registry(Generic[R]):
+class Registry[R]:
     """Every write is a compare-and-set against the version in this copy."""
 
     def __init__(self, stream: Stream, record: type[R]) -> None:

@@ -46,7 +46,7 @@ class Link(asyncio.Protocol):
 
     _transport: asyncio.Transport
 
-    def __init__(self, address: "Address") -> None:
+    def __init__(self, address: Address) -> None:
         self.address = address
         self.user: User | None = None
         self.pipelines = self.clogged = self.closed = False

@@ -27,7 +27,7 @@ class Receipt:
 
     __slots__ = ("data", "owed", "session", "size")
 
-    def __init__(self, session: "Session", data: bytes, size: int) -> None:
+    def __init__(self, session: Session, data: bytes, size: int) -> None:
         self.session = session
         self.data = data
         self.size = size
@@ -47,7 +47,7 @@ class Session(asyncio.Protocol):
 
     _transport: asyncio.Transport
 
-    def __init__(self, handle: Handler, sessions: set["Session"]) -> None:
+    def __init__(self, handle: Handler, sessions: set[Session]) -> None:
         self.reading = False
         self._handle = handle
         self._sessions = sessions

@@ -30,7 +30,7 @@ class Login:
     ca: str | None
 
     @classmethod
-    def of(cls, address: str, secret: str, server: str | None, ca: str | None) -> "Login":
+    def of(cls, address: str, secret: str, server: str | None, ca: str | None) -> Login:
         host, port = (domain_of(address), 5222) if "@" in address else ("127.0.0.1", 5347)
         try:
             given = urlsplit(f"//{server or ''}")

@@ -4,16 +4,13 @@ SPADE's `make_reply` copies all of a message's metadata, and most agents then ch
 """
 
 from collections import OrderedDict
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from adsum.acl import Message
 from adsum.kernel.mail import PROTOCOLS, Mail, asked_id
 from adsum.kernel.router import NOTICES
 from adsum.transport.xmpp.addresses import bare
 from adsum.transport.xmpp.stanzas import THREAD, Fields, thread_field
-
-K = TypeVar("K")
-V = TypeVar("V")
 
 _SENT_AS = "sent-as"
 _NOT_COPIED = ("Adsum-Stamp", "last", "reason", "reply-to", "reply-by", "transfer-encoding")
@@ -27,7 +24,7 @@ class Asked(NamedTuple):
     to: str
 
 
-def _keep(recent: OrderedDict[K, V], key: K, value: V) -> None:
+def _keep[K, V](recent: OrderedDict[K, V], key: K, value: V) -> None:
     recent[key] = value
     recent.move_to_end(key)
     if len(recent) > _REMEMBERED:

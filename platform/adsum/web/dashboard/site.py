@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from adsum.web.server import Server
 
 
-def mount(server: "Server") -> None:
+def mount(server: Server) -> None:
     """Add the dashboard to a server that has yet to be entered."""
     sign_in = SignIn(server.tokens, server.port)
     census = Census(server.platform, server.seats)
@@ -60,7 +60,7 @@ async def _static_file(request: web.Request) -> web.FileResponse:
 
 
 class _Site:
-    def __init__(self, server: "Server", census: Census) -> None:
+    def __init__(self, server: Server, census: Census) -> None:
         self._server, self._census = server, census
 
     @cached_property
