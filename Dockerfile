@@ -1,4 +1,4 @@
-FROM python:3.13-slim
+FROM python:3.14-slim
 
 COPY . /source
 RUN pip install --no-cache-dir -c /source/constraints.txt "/source[xmpp]" \

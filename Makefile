@@ -1,5 +1,6 @@
-# `make run` and `make test` set up all that they need, given Python 3.11 or newer.
-PYTHON ?= python3
+# `make run` and `make test` set up all that they need, given Python 3.14 or newer.
+# The tests need SPADE, which has no build for 3.15, so the version in .python-version comes first.
+PYTHON ?= $(shell command -v python$$(cat .python-version) || echo python3)
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check -c constraints.txt
@@ -23,7 +24,7 @@ bench: $(VENV)/bench.stamp
 	$(BIN)/python -m benchmarks $(ARGS)
 
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Adsum needs Python 3.11 or newer; set PYTHON")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 14) and "Adsum needs Python 3.14 or newer; set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 
 $(VENV)/run.stamp: pyproject.toml constraints.txt | $(BIN)/python
