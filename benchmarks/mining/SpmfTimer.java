@@ -36,6 +36,7 @@ public class SpmfTimer {
             best = Math.min(best, seconds);
             spent += seconds;
         }
-        System.out.println(best + " " + Files.readAllLines(Path.of(output)).size());
+        var rows = Files.readAllLines(Path.of(output)).stream().filter(line -> !line.startsWith("@"));
+        System.out.println(best + " " + rows.count());
     }
 }
